@@ -1,0 +1,1 @@
+"""Detectors: the contract, the registry, and each built-in one."""

@@ -1,0 +1,92 @@
+"""From a memory to what each place expects. Places with little history borrow from around them."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from oddwatch.arrays import Array, Grid
+from oddwatch.detectors.contract import State
+from oddwatch.detectors.scene.measures import DIRECTIONS
+from oddwatch.detectors.scene.memory import STAY_LENGTHS_S
+from oddwatch.features.planes import RATE_HZ
+
+_SCENE_WEIGHT = 15.0  # the whole scene's figures count as this many sightings in each cell
+_DIRECTION_PRIOR = 5.0
+# Surprise is in nats beyond these: a share of 1/e^5 of the time (0.7%) is where rare begins.
+_DIRECTION_ALLOWANCE = 1.0
+_PLACE_ALLOWANCE = 5.0
+_TIME_ALLOWANCE = 4.0
+_MAX_SURPRISE = 4.0
+_TIME_PRIOR_FRAMES = 10.0
+_LOOK_SLACK = 6.0
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    mean: Grid
+    deviation: Grid
+
+    def excess(self, values: Array, cells: Array) -> Array:
+        return np.asarray((values - self.mean.take(cells)) / self.deviation.take(cells))
+
+
+class Expectations:
+    def __init__(self, memory: State) -> None:
+        frames = memory["by_light"][:, 0].sum()
+        self.speed = _spread(memory["speed"], min_deviation=0.15)
+        self.girth = _spread(memory["girth"], min_deviation=0.12)
+        self.direction_share = _direction_shares(memory["direction"])
+        self.direction_surprise = _surprise(
+            1 / (self.direction_share * DIRECTIONS), _DIRECTION_ALLOWANCE
+        ).reshape(DIRECTIONS, -1)
+        self.visits = _smooth(memory["speed"][0], 2)
+        self.place_surprise = _surprise(frames / (self.visits + 1), _PLACE_ALLOWANCE)
+        self.hour_surprise = _time_surprise(memory["by_hour"], wraps=True)
+        self.light_surprise = _time_surprise(memory["by_light"], wraps=False)
+        self.usual_stay_s = _usual_stay_s(memory["stays"], hours=frames / RATE_HZ / 3600)
+        count, total, squares = memory["look"]
+        mean = total / count
+        deviation = np.sqrt(np.maximum(squares / count - mean * mean, 0)) + _LOOK_SLACK
+        self.look = Spread(mean.astype(np.float32), deviation.astype(np.float32))
+
+
+def _smooth(grid: Array, sigma: float) -> Grid:
+    return cv2.GaussianBlur(grid.astype(np.float32), (0, 0), sigma)
+
+
+def _spread(sums: Array, *, min_deviation: float) -> Spread:
+    overall = sums.sum(axis=(1, 2))
+    if overall[0] < 100 * _SCENE_WEIGHT:
+        # Next to nothing has moved, so no speed or size is unusual; moving at all is.
+        return Spread(*(np.full(sums.shape[1:], value, np.float32) for value in (100, 1)))
+    count, total, squares = (
+        _smooth(part, 2) + np.float32(_SCENE_WEIGHT * whole / overall[0])
+        for part, whole in zip(sums, overall, strict=True)
+    )
+    mean = total / count
+    return Spread(mean, np.sqrt(np.maximum(squares / count - mean * mean, min_deviation**2)))
+
+
+def _direction_shares(counts: Array) -> Array:
+    """A histogram, not a mean, so that a two-way street has two normals."""
+    near = np.stack([_smooth(count, 3) for count in counts])
+    near = (2 * near + np.roll(near, 1, axis=0) + np.roll(near, -1, axis=0)) / 4
+    return np.asarray((near + _DIRECTION_PRIOR / DIRECTIONS) / (near.sum(0) + _DIRECTION_PRIOR))
+
+
+def _surprise(rarity: Array, allowance: float) -> Array:
+    return np.clip(np.log(np.maximum(rarity, 1)) - allowance, 0, _MAX_SURPRISE).astype(np.float32)
+
+
+def _time_surprise(tallies: Array, *, wraps: bool) -> Array:
+    """An hour or a light that was never seen has no surprise: nothing is known about it."""
+    padded = np.pad(tallies, ((1, 1), (0, 0)), mode="wrap" if wraps else "constant")
+    frames, active = (tallies + (0.02 if wraps else 0.0) * (padded[:-2] + padded[2:])).T
+    return _surprise(frames / (active + _TIME_PRIOR_FRAMES), _TIME_ALLOWANCE)
+
+
+def _usual_stay_s(stays: Array, *, hours: float) -> Grid:
+    """Doubles for each length of stay that keeps recurring here. Once is not a habit."""
+    habit = np.clip((stays - 1.5 - hours / 48) / 1.5, 0, 1)
+    return _smooth(STAY_LENGTHS_S[0] * 2 ** habit.sum(axis=0), 1)

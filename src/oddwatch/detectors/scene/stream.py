@@ -1,0 +1,118 @@
+"""Scoring: each frame's surprises, accumulated over time along the flow."""
+
+import math
+
+import cv2
+import numpy as np
+
+from oddwatch.arrays import Array, Grid
+from oddwatch.detectors.contract import Maps, Observation
+from oddwatch.detectors.scene.expectations import Expectations
+from oddwatch.detectors.scene.measures import Measures
+from oddwatch.detectors.scene.standing import Standing
+from oddwatch.features.cells import CELL_PX, box_mean, coordinates
+from oddwatch.features.planes import RATE_HZ
+
+# What is carried along the flow, four to an array because OpenCV warps that many at once.
+_SPEED, _DIRECTION, _GIRTH, _PLACE = range(4)
+_RIGHT, _DOWN, _MOVING, _WEIGHT = range(4)
+_FADE_S = np.array([[0.28, 0.6, 0.5, 0.6], [1.5, 1.5, 0.6, 0.28]], np.float32)
+_FORGET_AFTER_S = 3.0
+_SPEED_ALLOWANCE, _GIRTH_ALLOWANCE, _MAX_EXCESS = 0.25, 1.0, 5.0
+# Leaves and webs move a lot and get nowhere.
+_TRAVEL_PX_PER_S = (2.0, 5.0)
+_FAST = 1.6
+_MIN_CROWD = 3
+
+
+class SceneStream:
+    def __init__(self, expected: Expectations) -> None:
+        self._expected = expected
+        self._standing = Standing(expected.look)
+        self._carried: list[Array] = []
+        self._time_s: float | None = None
+        self._moved_s = -math.inf
+
+    def push(self, observation: Observation) -> Maps:
+        seen, time_s = Measures(observation), observation.time_s
+        elapsed_s = 1 / RATE_HZ if self._time_s is None else time_s - self._time_s
+        self._time_s = time_s
+        maps: dict[str, Grid] = {}
+        if len(seen.cells):
+            self._moved_s = time_s
+        if time_s - self._moved_s < _FORGET_AFTER_S:
+            maps |= self._motion_maps(seen, elapsed_s)
+        else:
+            self._carried = []
+        if seen.planes.has_foreground:
+            maps["stay"] = seen.dwell_s / self._expected.usual_stay_s
+        if (standing := self._standing.push(seen, elapsed_s)) is not None:
+            maps["standing"] = standing
+        return maps
+
+    def _motion_maps(self, seen: Measures, elapsed_s: float) -> dict[str, Grid]:
+        self._carry(seen, elapsed_s)
+        surprises, travel = self._carried
+        speed, direction, girth, place = cv2.split(box_mean(surprises, 5))
+        right, down, moving, weight = cv2.split(box_mean(travel, 5))
+        slow, fast = _TRAVEL_PX_PER_S
+        travels = np.clip((cv2.magnitude(right, down) - slow) / (fast - slow), 0, 1)
+        # Part way from a sum to a mean, so that a small, distant thing still counts.
+        speed = cv2.divide(speed, weight + 1, scale=2)
+        maps = {
+            "speed": speed,
+            "direction": direction,
+            "size": box_mean(girth, 5),
+            "presence": box_mean(place, 3) * travels,
+        }
+        expected = self._expected
+        stillness = expected.light_surprise[seen.light_band]
+        if seen.hour is not None:
+            stillness = max(stillness, expected.hour_surprise[seen.hour])
+        if stillness:
+            maps["timing"] = box_mean(moving, 3) * travels * stillness
+        if scatter := _scatter(speed, right, down):
+            maps["scatter"] = speed * scatter
+        return maps
+
+    def _carry(self, seen: Measures, elapsed_s: float) -> None:
+        planes = seen.planes
+        rows, columns = planes.moving.shape
+        velocity = cv2.merge((planes.right_px_per_s, planes.down_px_per_s))
+        origins = cv2.scaleAdd(velocity, -elapsed_s / CELL_PX, coordinates(rows, columns))
+        keep = np.exp(-elapsed_s / _FADE_S)
+        news = self._news(seen, velocity) * (1 - keep)[:, None]
+        before = self._carried or [np.zeros((rows, columns, 4), np.float32)] * 2
+        self._carried = []
+        for carried, kept, new in zip(before, keep, news, strict=True):
+            moved = cv2.transform(cv2.remap(carried, origins, None, cv2.INTER_LINEAR), np.diag(kept))
+            moved.reshape(-1, 4)[seen.cells] += new
+            self._carried.append(moved)
+
+    def _news(self, seen: Measures, velocity: Array) -> Array:
+        cells, expected = seen.cells, self._expected
+        surprises, travel = news = np.ones((2, len(cells), 4), np.float32)
+        direction, has_one = seen.direction
+        solid = seen.planes.foreground.take(cells)
+        speed = expected.speed.excess(seen.log_speed, cells) - _SPEED_ALLOWANCE
+        girth = expected.girth.excess(seen.log_girth, cells) - _GIRTH_ALLOWANCE
+        surprises[:, _SPEED], surprises[:, _GIRTH] = speed, girth
+        surprises[:, _DIRECTION] = expected.direction_surprise[direction, cells] * has_one
+        surprises[:, _PLACE] = expected.place_surprise.take(cells) * solid
+        surprises.clip(0, _MAX_EXCESS, out=surprises)
+        travel[:, [_RIGHT, _DOWN]] = velocity.reshape(-1, 2)[cells]
+        travel[:, _MOVING] = solid
+        return news
+
+
+def _scatter(speed: Grid, right: Grid, down: Grid) -> float:
+    """Above 1 when several separate things are fast and do not head the same way."""
+    fast = speed > _FAST
+    if not fast.any():
+        return 0.0
+    _, _, stats, _ = cv2.connectedComponentsWithStats(fast.view(np.uint8))
+    if np.count_nonzero(stats[1:, cv2.CC_STAT_AREA] >= 6) < _MIN_CROWD:
+        return 0.0
+    right, down = right[fast], down[fast]
+    agreement = math.hypot(right.sum(), down.sum()) / (np.hypot(right, down).sum() + 1e-6)
+    return 1.1 if agreement < 0.7 else 0.0

@@ -1,0 +1,149 @@
+"""Samples to events. The same code serves a stored month and a live camera's latest frame."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from oddwatch.arrays import Array, Box
+from oddwatch.events.event import LIGHTING, UNUSUAL, Event, describe_place
+from oddwatch.events.health import CONFIRM_S
+from oddwatch.events.samples import ALARM_LEVEL, NO_BOX, RELEASE_LEVEL, Condition, Status
+
+MIN_LENGTH_S = 0.15  # at or over the alarm level: three samples at about ten a second
+MERGE_WITHIN_S = 2.0
+_MERGE_CONDITIONS_WITHIN_S = 10.0
+_MAX_TRACK_POINTS = 240
+_SECOND_REASON_SHARE = 0.25
+_CONDITION_REASONS = {
+    Condition.LIGHTING: "The light changed",
+    Condition.COVERED: "The camera is covered or blinded",
+    Condition.MOVED: "This is not the view that was learned: the camera moved, or is another camera",
+    Condition.OUT_OF_FOCUS: "The picture is out of focus",
+    Condition.FROZEN: "The picture is frozen",
+}
+
+
+class EventBuilder:
+    """Push records of one timeline, in order and in pieces of any size."""
+
+    def __init__(self, reasons: Mapping[str, str], sensitivity: float = 1.0) -> None:
+        self._reasons = reasons
+        self._sensitivity = sensitivity
+        self._unusual: _Unusual | None = None
+        self._spells: dict[Condition, _Spell] = {}
+        self._is_raised = False
+
+    @property
+    def ongoing(self) -> list[Event]:
+        """Events that have begun and may go on."""
+        events = [spell.event() for spell in self._spells.values()]
+        if self._unusual and self._unusual.is_long_enough:
+            events.append(self._unusual.event(self._reasons))
+        return events
+
+    def push(self, records: Array) -> list[Event]:
+        """The events that these records bring to an end."""
+        records = records[records["status"] != Status.REPEATED]
+        if not len(records):
+            return []
+        times_s = records["time_s"]
+        is_judged = records["condition"] < Condition.COVERED
+        scores = np.where(is_judged, np.nan_to_num(records["score"]) * self._sensitivity, 0.0)
+        # Nearly all samples are dull, and only those next to a notable one can change anything.
+        notable = (scores >= RELEASE_LEVEL) | (records["condition"] != Condition.FINE)
+        ended: list[Event] = []
+        for at in np.flatnonzero(notable | np.r_[True, notable[:-1]]).tolist():
+            ended += self._step(records[at], float(times_s[at]), float(scores[at]))
+        return ended + list(self._expire(float(times_s[-1])))
+
+    def finish(self) -> list[Event]:
+        return list(self._expire(np.inf))
+
+    def _step(self, record: np.void, time_s: float, score: float) -> Iterator[Event]:
+        yield from self._expire(time_s)
+        if condition := Condition(record["condition"]):
+            self._spells.setdefault(condition, _Spell(condition, time_s, time_s)).end_s = time_s
+        is_alarm = score >= ALARM_LEVEL
+        self._is_raised = is_alarm or (self._is_raised and score >= RELEASE_LEVEL)
+        if is_alarm and self._unusual is None:
+            self._unusual = _Unusual(time_s)
+        if self._unusual and self._is_raised:
+            self._unusual.add(record, time_s, score)
+        elif self._unusual:
+            self._unusual.alarmed_s = None
+
+    def _expire(self, time_s: float) -> Iterator[Event]:
+        for spell in list(self._spells.values()):
+            if time_s - spell.end_s > _MERGE_CONDITIONS_WITHIN_S:
+                yield self._spells.pop(spell.condition).event()
+        if self._unusual and time_s - self._unusual.end_s > MERGE_WITHIN_S:
+            if self._unusual.is_long_enough:
+                yield self._unusual.event(self._reasons)
+            self._unusual, self._is_raised = None, False
+
+
+@dataclass
+class _Spell:
+    condition: Condition
+    start_s: float
+    end_s: float
+
+    def event(self) -> Event:
+        kind = self.condition.name.lower()
+        start_s = self.start_s if kind == LIGHTING else max(self.start_s - CONFIRM_S, 0.0)
+        end_s = max(self.end_s, self.start_s + 0.1)
+        return Event(kind, start_s, end_s, self.start_s, 0.0, NO_BOX, _CONDITION_REASONS[self.condition])
+
+
+@dataclass
+class _Unusual:
+    start_s: float
+    end_s: float = 0.0
+    alarmed_s: float | None = None  # since when the score has stayed over the alarm level
+    is_long_enough: bool = False
+    peak: tuple[float, float, Box, int] = (0.0, 0.0, NO_BOX, 0)  # score, time, box, brightness
+    votes: Counter[int] = field(default_factory=Counter)
+    raised_cues: int = 0
+    track: list[tuple[float, Box]] = field(default_factory=list)
+    track_step_s: float = 0.15
+
+    def add(self, record: np.void, time_s: float, score: float) -> None:
+        left, top, right, bottom = (round(part, 3) for part in record["box"].tolist())
+        box = (left, top, right, bottom)
+        self.end_s = time_s
+        self.raised_cues |= int(record["raised_cues"])
+        if score >= ALARM_LEVEL:
+            self.alarmed_s = time_s if self.alarmed_s is None else self.alarmed_s
+            self.is_long_enough |= time_s - self.alarmed_s >= MIN_LENGTH_S
+            self.votes[int(record["cue"])] += 1
+        else:
+            self.alarmed_s = None
+        if score > self.peak[0]:
+            self.peak = (score, time_s, box, int(record["brightness"]))
+        if not self.track or time_s - self.track[-1][0] >= self.track_step_s:
+            self.track.append((time_s, box))
+        if len(self.track) > _MAX_TRACK_POINTS:
+            self.track, self.track_step_s = self.track[::2], 2 * self.track_step_s
+
+    def event(self, reasons: Mapping[str, str]) -> Event:
+        names = list(reasons)
+        score, peak_s, box, brightness = self.peak
+        enough = _SECOND_REASON_SHARE * max(self.votes.values())
+        leading = [names[cue] for cue, votes in self.votes.most_common(2) if votes >= enough]
+        first, *others = (reasons[name] for name in leading)
+        reason = "; ".join([first, *(other[0].lower() + other[1:] for other in others)])
+        raised = [name for at, name in enumerate(names) if self.raised_cues >> at & 1]
+        return Event(
+            kind=UNUSUAL,
+            start_s=self.start_s,
+            end_s=self.end_s,
+            peak_s=peak_s,
+            peak_score=round(score, 4),
+            box=box,
+            reason=f"{reason} ({describe_place(box)})",
+            cues=tuple(dict.fromkeys(leading + raised)),
+            track=tuple(self.track),
+            brightness=brightness,
+        )

@@ -1,0 +1,41 @@
+"""An event: a stretch of time that someone should know about."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from oddwatch.arrays import Box
+
+UNUSUAL, LIGHTING = "unusual", "lighting"
+
+
+@dataclass(frozen=True)
+class Event:
+    kind: str  # unusual, lighting, or camera trouble: covered, moved, out_of_focus, frozen
+    start_s: float
+    end_s: float  # on the same clock as start_s, even if the event runs on into the next file
+    peak_s: float
+    peak_score: float
+    box: Box  # at the peak
+    reason: str
+    cues: tuple[str, ...] = ()
+    track: tuple[tuple[float, Box], ...] = field(default=(), repr=False)  # the box over time
+    brightness: int = 0
+    # The rest says where it belongs, and is filled in once that is known.
+    id: str = ""
+    camera: str = ""
+    source: str = ""
+    start_time: datetime | None = None
+    end_time: datetime | None = None
+
+    @property
+    def alerts(self) -> bool:
+        return self.kind != LIGHTING
+
+
+def describe_place(box: Box) -> str:
+    left, top, right, bottom = box
+    if right - left > 0.6:
+        return "across the picture"
+    row = ("top", "", "bottom")[min(int((top + bottom) * 1.5), 2)]
+    column = ("left", "", "right")[min(int((left + right) * 1.5), 2)]
+    return f"{row} {column}".strip() or "centre"

@@ -1,0 +1,134 @@
+"""Camera trouble, judged against that camera's own healthy views."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+import cv2
+
+from oddwatch.arrays import Pixels
+from oddwatch.events.samples import Condition
+from oddwatch.features.glance import FEATURELESS_CONTRAST, Glance, light_ratio, likeness
+from oddwatch.model.views import View
+
+CONFIRM_S = 3.0  # a lorry may fill the view for less than this
+_GLANCE_EVERY_S = 1.0
+_VIEW_EVERY_S = 5.0
+_MOVING_LEVEL, _MOVING_SHARE = 14, 0.0008
+_LIGHTING_RATIO = 1.2
+_COVERED_CONTRAST = 0.3  # of the healthy view's
+_BLURRED_SHARPNESS = 0.6
+_MOVED_LIKENESS = 0.3
+_UNFAMILIAR_LIGHT = 2.5
+_FROZEN_FLICKER, _LIVE_FLICKER = 0.02, 0.3
+_KEY_FRAME_PULSE_FRAMES = 6
+
+
+class Meter:
+    """Measures one unbroken run of pictures: every frame cheaply, and a glance now and then."""
+
+    def __init__(self) -> None:
+        self.glance: Glance | None = None
+        self.flicker = self.moving_share = 0.0
+        self._before: Pixels | None = None
+        self._slot = -math.inf
+
+    def push(self, pixels: Pixels, time_s: float) -> bool:
+        """Whether there is a new glance."""
+        if self._before is not None:
+            difference = cv2.absdiff(pixels, self._before)
+            self.flicker = cv2.countNonZero(difference) / pixels.size
+            _, moving = cv2.threshold(difference, _MOVING_LEVEL, 1, cv2.THRESH_BINARY)
+            self.moving_share = cv2.countNonZero(moving) / pixels.size
+        self._before = pixels
+        slot, self._slot = self._slot, time_s // _GLANCE_EVERY_S
+        if slot != self._slot:
+            self.glance = Glance.at(pixels)
+        return slot != self._slot
+
+
+class ViewCollector:
+    """Gathers healthy views while learning."""
+
+    def __init__(self) -> None:
+        self.views: list[View] = []
+        self._meter = Meter()
+        self._flickers: list[float] = []
+        self._viewed_s = -math.inf
+
+    def push(self, pixels: Pixels, time_s: float) -> None:
+        self._meter.push(pixels, time_s)
+        self._flickers.append(self._meter.flicker)
+        if self._meter.glance and len(self._flickers) > 8 and abs(time_s - self._viewed_s) > _VIEW_EVERY_S:
+            flicker = sorted(self._flickers)[len(self._flickers) // 4]
+            self.views.append(View.of(self._meter.glance, flicker))
+            self._flickers, self._viewed_s = [], time_s
+
+
+class Health:
+    def __init__(self, views: Sequence[View]) -> None:
+        self._views = [(view, view.outlines) for view in views]
+        self._meter = Meter()
+        self._recent_light: deque[float] = deque(maxlen=3)
+        self._seen = self._suspected = self._trouble = Condition.FINE
+        self._suspected_s = 0.0
+        self._recent_motion: deque[float] = deque([0.0] * 6, maxlen=6)
+        self._flickering_frames = 0
+        self._is_stuck = False
+        self._expects_flicker = False
+
+    @property
+    def brightness(self) -> int:
+        return round(self._meter.glance.brightness) if self._meter.glance else 0
+
+    @property
+    def is_active(self) -> bool:
+        return self._meter.moving_share > _MOVING_SHARE
+
+    def push(self, pixels: Pixels, time_s: float) -> Condition:
+        if self._meter.push(pixels, time_s) and self._meter.glance:
+            self._seen = self._judge(self._meter.glance)
+            self._recent_light.append(self._meter.glance.brightness)
+        self._follow_freeze()
+        suspected = self._seen or (Condition.FROZEN if self._is_stuck else Condition.FINE)
+        if bool(suspected) != bool(self._suspected):
+            self._suspected_s = time_s
+        self._suspected = suspected
+        # One spell of trouble keeps the name it began with, so that it is one event.
+        if time_s - self._suspected_s >= CONFIRM_S and not (suspected and self._trouble):
+            self._trouble = suspected
+        if light_ratio(max(self._recent_light), min(self._recent_light)) > _LIGHTING_RATIO:
+            return self._trouble or (Condition.FINE if suspected else Condition.LIGHTING)
+        return self._trouble
+
+    def _judge(self, glance: Glance) -> Condition:
+        if not self._views:
+            return Condition.FINE
+        ratios = [light_ratio(view.brightness, glance.brightness) for view, _ in self._views]
+        # Dusk lies between the views of day and night, so the nearest few all have a say.
+        peers = [v for (v, _), r in zip(self._views, ratios, strict=True) if r <= 1.5 * min(ratios)]
+        self._expects_flicker = min(view.flicker for view in peers) > _LIVE_FLICKER
+        contrast = min(view.contrast for view in peers)
+        if contrast < FEATURELESS_CONTRAST:
+            return Condition.FINE
+        match = max(likeness(glance.outlines, outlines) for _, outlines in self._views)
+        is_familiar_light = min(ratios) < _UNFAMILIAR_LIGHT
+        if glance.contrast < _COVERED_CONTRAST * contrast and match < _MOVED_LIKENESS:
+            return Condition.COVERED
+        if glance.sharpness < _BLURRED_SHARPNESS * min(view.sharpness for view in peers):
+            return Condition.OUT_OF_FOCUS
+        return Condition.MOVED if match < _MOVED_LIKENESS and is_familiar_light else Condition.FINE
+
+    def _follow_freeze(self) -> None:
+        """Encoders repeat a still scene exactly, so stillness alone proves nothing."""
+        meter = self._meter
+        if meter.flicker < _FROZEN_FLICKER:
+            was_moving = sorted(self._recent_motion)[2] > 4 * _MOVING_SHARE
+            self._is_stuck |= self._expects_flicker or (was_moving and not meter.moving_share)
+            self._flickering_frames = 0
+        else:
+            self._flickering_frames += 1
+        # A key frame makes even a frozen picture flicker, briefly.
+        if self.is_active or self._flickering_frames > _KEY_FRAME_PULSE_FRAMES:
+            self._is_stuck = False
+        self._recent_motion.append(meter.moving_share)

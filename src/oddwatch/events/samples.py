@@ -1,0 +1,114 @@
+"""A sample is what one frame came to. Runs of them are NumPy record arrays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import lz4.block
+import numpy as np
+
+from oddwatch.arrays import Array, Box, Grid
+from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
+
+ALARM_LEVEL = 1.0
+RELEASE_LEVEL = 0.7
+CHUNK_S = 60.0
+NO_BOX: Box = (0.0, 0.0, 1.0, 1.0)
+
+
+class Status(IntEnum):
+    ANALYSED = 0
+    REPEATED = 1  # skipped for speed; it repeats the sample before
+    WARMING_UP = 2  # the first frames after a break, which have no past to be compared with
+    LOST = 3
+
+
+class Condition(IntEnum):
+    """The state of the picture as a whole. From COVERED on, the camera is in trouble."""
+
+    FINE = 0
+    LIGHTING = 1
+    COVERED = 2
+    MOVED = 3
+    OUT_OF_FOCUS = 4
+    FROZEN = 5
+
+
+@dataclass(slots=True)
+class Sample:
+    time_s: float
+    score: float  # 1.0 is the alarm level; NaN if the frame was lost
+    status: Status
+    cue: int = 0  # the leading one, as an index into the detector's cues
+    raised_cues: int = 0  # a bit for each cue that is near or over the alarm level
+    box: Box = NO_BOX
+    condition: Condition = Condition.FINE
+    brightness: int = 0
+    is_active: bool = False  # whether anything in the picture moves
+    heat: Grid | None = field(default=None, repr=False)  # the leading cue's map, in scores
+
+
+# This layout is stored in results, so changing it needs a migration.
+RECORD = np.dtype(
+    [
+        ("time_s", "<f8"),
+        ("score", "<f4"),
+        ("status", "u1"),
+        ("cue", "u1"),
+        ("raised_cues", "<u2"),
+        ("box", "<f2", (4,)),
+        ("condition", "u1"),
+        ("brightness", "u1"),
+        ("is_active", "?"),
+    ]
+)
+
+
+def to_records(samples: Iterable[Sample]) -> Array:
+    rows = (
+        (s.time_s, s.score, s.status, s.cue, s.raised_cues, s.box, s.condition, s.brightness, s.is_active)
+        for s in samples
+    )
+    return np.fromiter(rows, RECORD)
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Up to a minute of consecutive samples, packed, with the totals that overviews need."""
+
+    start_s: float
+    end_s: float
+    first_frame: int
+    peak: float | None  # None if nothing in it was analysed
+    analysed_s: float
+    active_s: float
+    trouble_s: float
+    packed: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample], first_frame: int, frame_s: float) -> "Chunk":
+        records = to_records(samples)
+        times_s = records["time_s"]
+        lengths_s = np.diff(times_s, append=times_s[-1] + frame_s)
+        lengths_s[lengths_s > MAX_FRAME_INTERVAL_S] = frame_s
+        is_scored = records["status"] <= Status.REPEATED
+        in_trouble = records["condition"] >= Condition.COVERED
+        is_judged = is_scored & ~in_trouble
+        return cls(
+            start_s=float(times_s[0]),
+            end_s=float(times_s[-1] + frame_s),
+            first_frame=first_frame,
+            peak=float(records["score"][is_judged].max()) if is_judged.any() else None,
+            analysed_s=float(lengths_s[is_judged].sum()),
+            active_s=float(lengths_s[is_judged & records["is_active"]].sum()),
+            trouble_s=float(lengths_s[in_trouble].sum()),
+            packed=lz4.block.compress(records.tobytes()),
+        )
+
+    @staticmethod
+    def is_full(samples: Sequence[Sample], following: Sample) -> bool:
+        return bool(samples) and samples[0].time_s // CHUNK_S != following.time_s // CHUNK_S
+
+
+def unpack(packed: bytes) -> Array:
+    return np.frombuffer(lz4.block.decompress(packed), RECORD)

@@ -1,0 +1,1 @@
+"""Motion and foreground for each place in the picture. Nothing here is learned."""

@@ -1,0 +1,114 @@
+"""Frames to planes: for each cell, how things move there and what stands there."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from oddwatch.arrays import Array, Grid, Pixels
+from oddwatch.features import steady
+from oddwatch.features.cells import CELL_PX, shrink
+from oddwatch.features.foreground import Foreground
+from oddwatch.features.motion import MotionTracker
+from oddwatch.features.picture import Picture, changed_share
+from oddwatch.video.frames import FrameSpec, size_for
+
+RATE_HZ = 10.0
+_PIXEL_COUNT = 320 * 240
+_MAX_STALL_S = 1.1
+_STALL_MIN_CELLS = 12
+# Planes are stored as int16, in these steps to the unit.
+_VELOCITY_STEPS, _DWELL_STEPS = 8, 10
+_RIGHT, _DOWN, _MOVING, _FOREGROUND, _DWELL, _LOOK = range(6)
+
+
+def frame_spec(aspect: float) -> FrameSpec:
+    """The same for every resolution of one camera, so sizes in pixels are fractions of the frame."""
+    return FrameSpec(*size_for(aspect, _PIXEL_COUNT, 2 * CELL_PX), rate_hz=RATE_HZ)
+
+
+class Planes:
+    """Named views of one frame's packed planes, each unpacked when first needed."""
+
+    def __init__(self, packed: Array) -> None:
+        self._packed = packed
+        self.moving: Array = packed[_MOVING] > 0
+
+    @cached_property
+    def right_px_per_s(self) -> Grid:
+        return self._packed[_RIGHT] / np.float32(_VELOCITY_STEPS)
+
+    @cached_property
+    def down_px_per_s(self) -> Grid:
+        return self._packed[_DOWN] / np.float32(_VELOCITY_STEPS)
+
+    @cached_property
+    def foreground(self) -> Grid:
+        """The share of each cell."""
+        return self._packed[_FOREGROUND] / np.float32(255)
+
+    @property
+    def has_foreground(self) -> bool:
+        return cv2.countNonZero(self._packed[_FOREGROUND]) > 0
+
+    @cached_property
+    def dwell_s(self) -> Grid:
+        return self._packed[_DWELL] / np.float32(_DWELL_STEPS)
+
+    @cached_property
+    def look(self) -> Grid:
+        """Brightness, from 0 to 255 on a log scale."""
+        return self._packed[_LOOK].astype(np.float32)
+
+
+class PlanesObserver:
+    """Serves one unbroken run of frames."""
+
+    def __init__(self) -> None:
+        self._run: _Run | None = None
+
+    def observe(self, pixels: Pixels, time_s: float) -> Array | None:
+        if self._run is None:
+            self._run = _Run(pixels, time_s)
+            return None
+        return self._run.step(pixels, time_s)
+
+
+class _Run:
+    def __init__(self, pixels: Pixels, time_s: float) -> None:
+        self._before, self._before_s = Picture.of(pixels), time_s
+        self._unsteadied = pixels
+        self._steadier = steady.Steadier()
+        self._motion = MotionTracker(pixels.shape[0] // CELL_PX, pixels.shape[1] // CELL_PX)
+        self._foreground = Foreground(self._before.log)
+        self._packed: Array | None = None
+        self._changed_cells = 0
+
+    def step(self, pixels: Pixels, time_s: float) -> Array | None:
+        elapsed_s = time_s - self._before_s
+        if elapsed_s < _MAX_STALL_S and self._is_repeat(pixels):
+            return self._packed
+        now = Picture.of(pixels)
+        changed = changed_share(now, self._before)
+        share = cv2.countNonZero(changed) / changed.size
+        shift = self._steadier.shift(now.detail, self._before.detail, share, time_s)
+        if shift is not None:
+            now = Picture.of(steady.undo(pixels, shift))
+            changed = changed_share(now, self._before)
+        motion = self._motion.step(now.detail, self._before.detail, changed, elapsed_s)
+        self._foreground.step(now.log, motion, elapsed_s)
+        self._before, self._before_s, self._unsteadied = now, time_s, pixels
+        self._changed_cells = np.count_nonzero(motion.moving)
+
+        packed = np.empty((6, *changed.shape), np.int16)
+        packed[_RIGHT], packed[_DOWN] = cv2.split(motion.velocity * _VELOCITY_STEPS)
+        packed[_MOVING], packed[_FOREGROUND] = motion.moving, self._foreground.share
+        packed[_DWELL], packed[_LOOK] = self._foreground.dwell_s * _DWELL_STEPS, shrink(now.log)
+        self._packed = packed
+        return packed
+
+    def _is_repeat(self, pixels: Pixels) -> bool:
+        """A scene in motion does not stop dead: the recorder wrote the last frame again."""
+        if self._changed_cells < _STALL_MIN_CELLS:
+            return False
+        return np.count_nonzero(cv2.absdiff(pixels, self._unsteadied) > 8) < self._changed_cells

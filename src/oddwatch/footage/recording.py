@@ -1,0 +1,55 @@
+"""A clip in its place: which camera, when, and which parts of it are wanted."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from oddwatch.files import as_text
+from oddwatch.video.clip import Clip
+from oddwatch.video.frames import Span
+
+# Names give whole seconds, and recorders lose a few frames between files.
+JOIN_WITHIN_S = 2.0
+
+
+class Link(Enum):
+    NONE = auto()
+    IF_PICTURES_MATCH = auto()
+    CERTAIN = auto()
+
+
+@dataclass(frozen=True)
+class Recording:
+    clip: Clip
+    clock_s: float | None = None  # when it starts, in seconds since 1970
+    spans: tuple[Span, ...] = (Span(),)
+
+    @property
+    def location(self) -> str:
+        return as_text(self.clip.path.absolute())
+
+    def seconds_in(self, span: Span) -> float:
+        return max(min(span.end_s, self.clip.duration_s) - span.start_s, 0.0)
+
+    def link_from(self, earlier: "Recording") -> Link:
+        """Whether this one carries on where `earlier` stops."""
+        if self.clock_s is not None and earlier.clock_s is not None:
+            pause_s = self.clock_s - earlier.clock_s - earlier.clip.duration_s
+            if abs(pause_s) <= JOIN_WITHIN_S and self.clock_s > earlier.clock_s:
+                return Link.CERTAIN
+            if self.clock_s != earlier.clock_s:  # splitting a file copies its time to each part
+                return Link.NONE
+        before, after = (re.fullmatch(r"(.*?)([0-9]+)\D*", r.clip.path.stem) for r in (earlier, self))
+        if before and after and before[1] == after[1] and int(after[2]) == int(before[2]) + 1:
+            return Link.IF_PICTURES_MATCH
+        return Link.NONE
+
+
+@dataclass(frozen=True)
+class Camera:
+    name: str
+    recordings: tuple[Recording, ...]  # in order of time
+
+    @property
+    def wanted_s(self) -> float:
+        return sum(r.seconds_in(span) for r in self.recordings for span in r.spans)

@@ -1,0 +1,113 @@
+"""--from and --to: which parts of each recording are wanted."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from typing import TypeAlias
+
+from oddwatch.errors import UsageError
+from oddwatch.footage.recording import Recording
+from oddwatch.footage.wallclock import Clock
+from oddwatch.times import parse_duration
+from oddwatch.video.frames import Span
+
+_Bound: TypeAlias = float | time | datetime | None  # into each file, of day, or absolute
+_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
+
+
+def select(
+    recordings: Sequence[Recording], start: str | float | None, end: str | float | None, clock: Clock
+) -> list[Recording]:
+    """Recordings that fall outside stay in the list, with no spans, to warm up the next one."""
+    if start is None and end is None:
+        return list(recordings)
+    has_clock = any(recording.clock_s is not None for recording in recordings)
+    first, last = _parse(start, has_clock), _parse(end, has_clock)
+    if isinstance(first, float | None) and isinstance(last, float | None):
+        span = Span(first or 0.0, math.inf if last is None else last)
+        chosen = [_within(recording, [span]) for recording in recordings]
+    elif isinstance(first, float) or isinstance(last, float):
+        raise UsageError("--from and --to must both be clock times, or both be offsets.")
+    else:
+        chosen = _by_clock(recordings, first, last, clock)
+    if not any(recording.spans for recording in chosen):
+        raise UsageError(f"No footage lies from {start or 'the start'} to {end or 'the end'}.")
+    return chosen
+
+
+def parse_moment(text: str | datetime) -> datetime:
+    if isinstance(text, datetime):
+        return text
+    try:
+        return datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise UsageError(f"{text!r} is not a time. Write it like 2027-01-31T22:00:00.") from None
+
+
+def _parse(bound: str | float | None, has_clock: bool) -> _Bound:
+    if not isinstance(bound, str):
+        return None if bound is None else float(bound)
+    of_day = _TIME_OF_DAY.fullmatch(bound.strip())
+    if of_day and has_clock:
+        return time(int(of_day[1]), int(of_day[2]), int(of_day[3] or 0))
+    if of_day and of_day[3] is None and int(of_day[1]):
+        raise UsageError(
+            f"The footage has no clock, so {bound} is unclear. For a time of day add "
+            f"--start-time; for minutes and seconds into the file write +{bound}."
+        )
+    if (offset_s := parse_duration(bound.removeprefix("+"))) is not None:
+        return offset_s
+    with suppress(UsageError):
+        return parse_moment(bound)
+    raise UsageError(f"{bound!r} is not a time. Write it like 90, +1:30, 22:00 or 2027-01-31T22:00.")
+
+
+def _by_clock(
+    recordings: Sequence[Recording], first: time | datetime | None, last: time | datetime | None, clock: Clock
+) -> list[Recording]:
+    starts_s = []
+    for recording in recordings:
+        if recording.clock_s is None:
+            raise UsageError(
+                f"{recording.clip.source} has no clock time to compare --from and --to with. "
+                "Add --start-time or --name-format."
+            )
+        starts_s.append(recording.clock_s)
+    pairs = list(zip(starts_s, recordings, strict=True))
+    whole = Span(min(starts_s), max(start_s + r.clip.duration_s for start_s, r in pairs))
+    windows = _windows(first, last, whole, clock)
+    return [
+        _within(recording, [Span(w.start_s - start_s, w.end_s - start_s) for w in windows])
+        for start_s, recording in pairs
+    ]
+
+
+def _windows(first: time | datetime | None, last: time | datetime | None, whole: Span, clock: Clock) -> list[Span]:
+    """Two times of day give that stretch of every day, across midnight if need be."""
+    if isinstance(first, time):
+        starts = list(_each_day(first, whole, clock))
+        if not isinstance(last, time):
+            # The first that falls in the footage; if none does, the nearest.
+            starts = [min(starts, key=lambda s: max(whole.start_s - s, s - whole.end_s, 0))]
+    else:
+        starts = [clock.epoch_s(first) if first else whole.start_s]
+    if isinstance(last, time):
+        ends = list(_each_day(last, whole, clock))
+        return [Span(start, next((end for end in ends if end > start), math.inf)) for start in starts]
+    return [Span(starts[0], clock.epoch_s(last) if last else math.inf)]
+
+
+def _each_day(of_day: time, whole: Span, clock: Clock) -> Iterator[float]:
+    day = clock.at(whole.start_s).date() - timedelta(days=1)
+    while day <= clock.at(whole.end_s).date() + timedelta(days=1):
+        yield clock.epoch_s(datetime.combine(day, of_day))
+        day += timedelta(days=1)
+
+
+def _within(recording: Recording, spans: list[Span]) -> Recording:
+    duration_s = recording.clip.duration_s
+    inside = (Span(max(s.start_s, 0.0), s.end_s if s.end_s < duration_s else math.inf) for s in spans)
+    return replace(recording, spans=tuple(span for span in inside if recording.seconds_in(span) > 0))

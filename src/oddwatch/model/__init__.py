@@ -1,0 +1,1 @@
+"""What was learned about one camera, as data, and the file that holds it."""

@@ -1,0 +1,128 @@
+"""Alarm levels from scores on held-out footage, and the common scale that they define."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oddwatch.arrays import Array
+from oddwatch.detectors.contract import Cue
+
+STRICTEST_DEFAULT_PER_HOUR = 1 / 24
+# Footage that held no false alarm still allows three in that time (the rule of three).
+_VOUCHED_ALARMS = 3.0
+_KEPT_PEAKS = 2000
+_MIN_PEAKS_TO_FIT = 12
+_IGNORED_TOP_PEAKS = 2  # anomalies in the learning footage land here first
+_SUSTAINED_SAMPLES = 3  # a shorter spike makes no event
+_SHORT_FOOTAGE_SPREADS = 6.0
+_MAX_TYPICAL_SCORE = 0.4
+
+
+@dataclass(frozen=True)
+class Tail:
+    """One cue's raw scores on footage that the detector had not learned from."""
+
+    peaks: tuple[float, ...]  # the highest separate occurrences, highest first
+    typical: float
+    spread: float
+
+    @classmethod
+    def of(cls, times_s: Array, raw: Array, cue: Cue) -> "Tail":
+        low, typical, high = np.percentile(raw, (16, 50, 84)).tolist()
+        return cls(_peaks(times_s, raw, cue.episode_s), typical, (high - low) / 2)
+
+    def level(self, allowed: float, cue: Cue) -> float:
+        """The raw score that `allowed` held-out occurrences are expected to pass."""
+        if len(self.peaks) >= _MIN_PEAKS_TO_FIT:
+            level = _fitted_level(np.array(self.peaks), allowed)
+        elif cue.min_level:
+            level = 0.0
+        else:
+            level = self.typical + _SHORT_FOOTAGE_SPREADS * self.spread
+        return max(level, cue.min_level, self.typical * 1.001 if not cue.min_level else 0, 1e-6)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Raw score to score: zero stays zero, typical footage stays low, the alarm level is 1."""
+
+    typical: float
+    level: float
+
+    def __call__(self, raw: float) -> float:
+        typical = min(self.typical, 0.999 * self.level)
+        knee = min(typical / self.level, _MAX_TYPICAL_SCORE)
+        if raw < typical:
+            return raw / typical * knee
+        return knee + (raw - typical) / (self.level - typical) * (1 - knee)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    held_out_s: float
+    tails: dict[str, Tail]
+
+    @classmethod
+    def join(cls, parts: Sequence["Calibration"]) -> "Calibration":
+        weights = [part.held_out_s for part in parts]
+        tails = {}
+        for name in parts[0].tails:
+            each = [part.tails[name] for part in parts]
+            peaks = sorted((peak for tail in each for peak in tail.peaks), reverse=True)
+            tails[name] = Tail(
+                tuple(peaks[:_KEPT_PEAKS]),
+                typical=_weighted_median([tail.typical for tail in each], weights),
+                spread=_weighted_median([tail.spread for tail in each], weights),
+            )
+        return cls(sum(weights), tails)
+
+    @property
+    def vouched_per_hour(self) -> float:
+        """The lowest rate of false alarms that this much footage can support."""
+        return _VOUCHED_ALARMS * 3600 / self.held_out_s
+
+    @property
+    def default_per_hour(self) -> float:
+        return max(self.vouched_per_hour, STRICTEST_DEFAULT_PER_HOUR)
+
+    def scales(self, cues: Mapping[str, Cue], per_hour: float) -> dict[str, Scale]:
+        allowed = per_hour * self.held_out_s / 3600
+        # The allowance is shared among the cues that would use any of it.
+        sharing = sum(self.tails[n].level(allowed, cue) > cue.min_level for n, cue in cues.items())
+        return {
+            name: Scale(
+                0.0 if cue.min_level else self.tails[name].typical,
+                self.tails[name].level(allowed / max(sharing, 1), cue),
+            )
+            for name, cue in cues.items()
+        }
+
+
+def _peaks(times_s: Array, raw: Array, episode_s: float) -> tuple[float, ...]:
+    if len(raw) < _SUSTAINED_SAMPLES:
+        return ()
+    sustained = np.lib.stride_tricks.sliding_window_view(raw, _SUSTAINED_SAMPLES).min(axis=1)
+    times_s, peaks = times_s[: len(sustained)], []
+    while (peak := float(sustained.max())) > 0:
+        peaks.append(peak)
+        at = int(sustained.argmax())
+        sustained[np.abs(times_s - times_s[at]) < episode_s] = 0
+    return tuple(peaks)
+
+
+def _fitted_level(peaks: Array, allowed: float) -> float:
+    """An exponential tail is a line in log rank. Theil-Sen's line shrugs off a few outliers."""
+    last = min(len(peaks), max(40, 4 * allowed))
+    if allowed >= 20 or allowed >= last:
+        return float(peaks[min(int(allowed), len(peaks) - 1)])
+    ranks = np.unique(np.geomspace(_IGNORED_TOP_PEAKS + 1, last, 24).round().astype(int))
+    x, y = np.log(ranks), peaks[ranks - 1]
+    first, second = np.triu_indices(len(ranks), 1)
+    slope = np.median((y[second] - y[first]) / (x[second] - x[first]))
+    return float(np.median(y - slope * x) + slope * math.log(allowed))
+
+
+def _weighted_median(values: Sequence[float], weights: Sequence[float]) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))

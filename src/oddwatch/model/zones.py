@@ -1,0 +1,78 @@
+"""Parts of the picture to ignore, or to watch alone."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from oddwatch.arrays import Grid, Pixels
+from oddwatch.errors import UsageError
+
+Polygon: TypeAlias = tuple[tuple[float, float], ...]  # corners, as fractions of the frame
+
+MAX_POLYGONS = MAX_CORNERS = 200
+_SIDE = 256
+
+
+@dataclass(frozen=True)
+class Zones:
+    ignore: tuple[Polygon, ...] = ()
+    watch: tuple[Polygon, ...] = ()  # if there are any, everything else is ignored
+    mask: bytes | None = field(default=None, repr=False)  # 256 x 256 bits, set where watched
+
+    def __post_init__(self) -> None:
+        polygons = (*self.ignore, *self.watch)
+        if len(polygons) > MAX_POLYGONS or any(len(p) > MAX_CORNERS for p in polygons):
+            raise UsageError(f"The limit is {MAX_POLYGONS} zones of {MAX_CORNERS} corners each.")
+        for polygon in polygons:
+            if len(polygon) < 3 or not all(0 <= part <= 1 for corner in polygon for part in corner):
+                raise UsageError(
+                    f"A zone needs three or more corners, each between 0 and 1; got {polygon}."
+                )
+        if self and not self._raster().any():
+            raise UsageError("These zones leave nothing of the picture to watch.")
+
+    def __bool__(self) -> bool:
+        return bool(self.ignore or self.watch or self.mask)
+
+    def watched(self, rows: int, columns: int) -> Grid:
+        """1 in the cells that count, 0 elsewhere."""
+        share = cv2.resize(self._raster() * 255, (columns, rows), interpolation=cv2.INTER_AREA)
+        return (share >= min(128, share.max())).astype(np.float32)
+
+    def _raster(self) -> Pixels:
+        raster = np.full((_SIDE, _SIDE), not self.watch, np.uint8)
+        for polygons, value in ((self.watch, 1), (self.ignore, 0)):
+            for polygon in polygons:
+                cv2.fillPoly(raster, [(np.array(polygon) * _SIDE).astype(np.int32)], (value,))
+        if self.mask:
+            raster &= np.unpackbits(np.frombuffer(self.mask, np.uint8)).reshape(_SIDE, _SIDE)
+        return raster
+
+
+def parse_polygon(text: str) -> Polygon:
+    """From `x,y x,y x,y ...`. Two corners make a rectangle."""
+    try:
+        numbers = [float(part) for part in text.replace(",", " ").replace(";", " ").split()]
+        corners = tuple(zip(numbers[::2], numbers[1::2], strict=True))
+    except ValueError:
+        raise UsageError(
+            f"{text!r} is not a zone. Give corners as fractions of the frame: 0,0 0.5,0 0.5,0.3"
+        ) from None
+    if len(corners) == 2:
+        (left, top), (right, bottom) = corners
+        return (left, top), (right, top), (right, bottom), (left, bottom)
+    return corners
+
+
+def read_mask(path: Path) -> bytes:
+    """White is watched and black is ignored."""
+    try:
+        with Image.open(path, formats=("PNG", "JPEG", "BMP", "TIFF", "WEBP")) as image:
+            grey = np.asarray(image.convert("L").resize((_SIDE, _SIDE)))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise UsageError(f"The mask {path} cannot be read as a picture.") from error
+    return np.packbits(grey > grey.max() // 2).tobytes()

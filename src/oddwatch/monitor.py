@@ -1,0 +1,85 @@
+"""For callers with their own loop: push frames, get scores, maps and events back."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import cv2
+import numpy as np
+
+from oddwatch.arrays import Box, Grid, Pixels
+from oddwatch.errors import UsageError
+from oddwatch.events.builder import EventBuilder
+from oddwatch.events.event import Event
+from oddwatch.events.samples import Status, to_records
+from oddwatch.files import StrPath
+from oddwatch.model.file import load_model
+from oddwatch.model.model import Model
+from oddwatch.pipeline import Pipeline
+from oddwatch.video.frames import Frame, Sampler, describe_shape, same_shape
+from oddwatch.video.scaling import resize
+
+
+@dataclass(frozen=True)
+class Reading:
+    time_s: float
+    score: float  # 1.0 is the alarm level
+    status: Status
+    cue: str | None  # what gave the score
+    box: Box | None
+    heat: Grid | None = field(repr=False)  # where, in scores; None when nothing stirs
+    ongoing: list[Event]  # events that have begun and may go on
+    ended: list[Event]  # events that this frame brought to an end; each is given once
+
+
+class Monitor:
+    """One camera. Frames are uint8, grey or RGB (BGR with `bgr=True`), at any size and rate."""
+
+    def __init__(self, model: Model | StrPath, *, sensitivity: float | None = None, bgr: bool = False) -> None:
+        loaded = model if isinstance(model, Model) else load_model(model)
+        self._model = loaded.with_alarm(sensitivity, None)
+        self._spec = loaded.frame_spec
+        self._to_grey = cv2.COLOR_BGR2GRAY if bgr else cv2.COLOR_RGB2GRAY
+        self._pipeline = Pipeline(self._model, with_heat=True)
+        self._sampler = Sampler(self._spec.rate_hz)
+        self._events = EventBuilder(loaded.reasons, self._model.profile.sensitivity)
+        self._cues = list(loaded.reasons)
+        self._time_s = -math.inf
+
+    def push(self, frame: Pixels, time_s: float, *, clock: datetime | None = None) -> Reading:
+        """`time_s` counts from any moment and must rise. `clock` gives the time of day."""
+        self._check(frame, time_s)
+        self._time_s = time_s = float(time_s)
+        pixels = None
+        if self._sampler.wants(time_s):
+            pixels = resize(cv2.cvtColor(frame, self._to_grey) if frame.ndim == 3 else frame, self._spec)
+        sample = self._pipeline.push(Frame(0, time_s, pixels), time_s, clock.hour if clock else None)
+        ended = [] if pixels is None else self._events.push(to_records([sample]))
+        sensitivity = self._model.profile.sensitivity
+        return Reading(
+            time_s=time_s,
+            score=sample.score * sensitivity,
+            status=sample.status,
+            cue=self._cues[sample.cue] if sample.score else None,
+            box=sample.box if sample.score else None,
+            heat=None if sample.heat is None else sample.heat * sensitivity,
+            ongoing=self._events.ongoing,
+            ended=ended,
+        )
+
+    def finish(self) -> list[Event]:
+        """End the events that are still going, when the frames run out."""
+        return self._events.finish()
+
+    def _check(self, frame: Pixels, time_s: float) -> None:
+        is_picture = isinstance(frame, np.ndarray) and frame.size and frame.ndim >= 2
+        if not is_picture or frame.dtype != np.uint8 or frame.shape[2:] not in ((), (3,), (4,)):
+            got = f"{frame.dtype} {frame.shape}" if isinstance(frame, np.ndarray) else type(frame).__name__
+            raise UsageError(f"A frame must be uint8 (height, width) or (height, width, 3); got {got}.")
+        if not same_shape(aspect := frame.shape[1] / frame.shape[0], self._model.aspect):
+            raise UsageError(
+                f"The frame is {describe_shape(aspect)} but the model was learned on "
+                f"{describe_shape(self._model.aspect)} footage."
+            )
+        if not self._time_s < time_s < math.inf:
+            raise UsageError(f"Times must rise: {time_s} came after {self._time_s}.")

@@ -1,0 +1,91 @@
+"""Packets to pictures in display order: exactly one for each, whether or not it decodes."""
+
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
+
+import av
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+
+from oddwatch.video.demuxer import Packet
+
+# Damage lasts until the next key frame. A stream that has none is trusted again after this.
+_MAX_DISTRUST_S = 12.0
+_MAX_PENDING = 256
+_EMPTY_PACKET_BYTES = 8  # MPEG-4's "nothing changed" packets, which give no picture
+
+
+@dataclass(slots=True)
+class Picture:
+    time_s: float
+    image: VideoFrame | None
+    lost: bool = False
+    follows_jump: bool = False
+
+
+class Decoder:
+    def __init__(self, stream: VideoStream, *, knows_display_order: bool) -> None:
+        self._codec = stream.codec_context
+        self._knows_display_order = knows_display_order
+        self._pending: dict[int, Packet] = {}
+        self._failed = False
+        self._damaged_at_s: float | None = None
+
+    def pictures(self, packets: Iterable[Packet]) -> Iterator[Picture]:
+        for number, packet in enumerate(packets):
+            if packet.is_shown:
+                self._pending[number] = packet
+            if packet.data is not None:
+                # Numbering the packets lets each picture be traced to the one it came from.
+                packet.data.pts = packet.data.dts = number
+                yield from self._decode(packet)
+            if len(self._pending) > _MAX_PENDING:
+                yield from self._give_up(list(self._pending)[: _MAX_PENDING // 2])
+        for _ in range(_MAX_PENDING):  # an error interrupts the flush
+            if (yield from self._decode(None)):
+                break
+        yield from self._give_up(list(self._pending))
+        self._codec.flush_buffers()
+
+    def _decode(self, packet: Packet | None) -> Generator[Picture, None, bool]:
+        try:
+            images = self._codec.decode(packet.data if packet else None)
+        except av.EOFError:
+            return True
+        except av.FFmpegError:
+            self._failed = True
+            return False
+        for image in images:
+            yield from self._accept(image)
+        return True
+
+    def _accept(self, image: VideoFrame) -> Iterator[Picture]:
+        if not self._pending:
+            return
+        # Packed B-frames come out under a number that is already taken.
+        number = image.pts if image.pts in self._pending else min(self._pending)
+        packet = self._pending.pop(number)
+        if not self._knows_display_order and self._codec.has_b_frames and not image.key_frame:
+            first = min(self._pending.values(), key=lambda other: other.time_s, default=packet)
+            packet.time_s, first.time_s = sorted((packet.time_s, first.time_s))
+        passed = [n for n, other in self._pending.items() if other.time_s < packet.time_s]
+        if passed:
+            yield from self._give_up(passed)
+        if image.is_corrupt:
+            self._damaged_at_s = packet.time_s
+        elif self._damaged_at_s is not None and (
+            image.key_frame or packet.time_s - self._damaged_at_s > _MAX_DISTRUST_S
+        ):
+            self._damaged_at_s, self._failed = None, False
+        lost = self._damaged_at_s is not None
+        yield Picture(packet.time_s, None if lost else image, lost, packet.follows_jump)
+
+    def _give_up(self, numbers: list[int]) -> Iterator[Picture]:
+        packets = sorted(map(self._pending.pop, numbers), key=lambda packet: packet.time_s)
+        # One packet with no picture and no error is a second field or a hidden reference frame.
+        with_content = sum(packet.size > _EMPTY_PACKET_BYTES for packet in packets)
+        damaged = self._failed or with_content > 1 or any(p.near_loss for p in packets)
+        for packet in packets:
+            if damaged:
+                self._damaged_at_s = packet.time_s
+            yield Picture(packet.time_s, None, self._damaged_at_s is not None)

@@ -1,0 +1,136 @@
+"""Frames from a folder of numbered pictures."""
+
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from oddwatch.arrays import Pixels
+from oddwatch.errors import FootageError
+from oddwatch.files import as_text
+from oddwatch.video.clip import PREVIEW, Clip, check_frame_size
+from oddwatch.video.frames import MAX_FRAME_PIXELS, Frame, FrameSpec, Sampler, Span
+from oddwatch.video.scaling import resize
+
+PICTURE_SUFFIXES = frozenset((".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"))
+# Pillow goes by content, and some of its formats run other programs.
+_FORMATS = ("BMP", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+_UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+_NUMBER = re.compile(r"[0-9]+")
+# A longer hole in the numbers is more likely a clock in the name rolling over.
+_MAX_MISSING_FRAMES = 30
+
+
+def numbered_pictures(folder: Path) -> list[Path]:
+    """The folder's largest series of pictures whose names differ only by number, in order."""
+    series: dict[tuple[str, str], list[Path]] = defaultdict(list)
+    for path in folder.iterdir():
+        suffix = path.suffix.lower()
+        if suffix in PICTURE_SUFFIXES and path.name[0] != "." and _NUMBER.search(path.stem):
+            kind = Image.registered_extensions()[suffix]
+            series[_NUMBER.sub("#", path.stem.lower()), kind].append(path)
+    largest = max((series[key] for key in sorted(series)), key=len, default=[])
+    return sorted(largest, key=lambda path: (_numbers(path), path.name))
+
+
+def survey(folder: Path, fps: float | None) -> Clip:
+    if fps is None:
+        raise FootageError(
+            f"{as_text(folder)} is a folder of frames, which hold no times. "
+            "Give their rate with --fps."
+        )
+    paths = _with_missing(numbered_pictures(folder))
+    for path in filter(None, paths):
+        try:
+            with _open(path) as image:
+                check_frame_size(folder, *image.size)
+                return Clip(
+                    path=folder,
+                    is_folder=True,
+                    width=image.width,
+                    height=image.height,
+                    frame_interval_s=1 / fps,
+                    frame_count=len(paths),
+                    duration_s=len(paths) / fps,
+                    checksum=_checksum(paths),
+                    preview_bytes=resize(_pixels(image, colour=False), PREVIEW).tobytes(),
+                )
+        except _UNREADABLE:
+            continue
+    raise FootageError(f"{as_text(folder)} has no picture that can be read.")
+
+
+def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame]:
+    sampler = Sampler(spec.rate_hz)
+    follows_break = True
+    for index, time_s, path in timed_pictures(clip):
+        if not any(span.start_s <= time_s < span.end_s for span in spans):
+            follows_break = True
+            continue
+        frame = Frame(index, time_s, lost=path is None)
+        if path and (sampler.wants(time_s) or follows_break):
+            frame.pixels, frame.follows_break = _load(path, spec), follows_break
+            frame.lost = frame.pixels is None
+        follows_break = frame.lost
+        yield frame
+
+
+def timed_pictures(clip: Clip) -> Iterator[tuple[int, float, Path | None]]:
+    for index, path in enumerate(_with_missing(numbered_pictures(clip.path))):
+        yield index, round(index * clip.frame_interval_s, 6), path
+
+
+def _checksum(paths: list[Path | None]) -> int:
+    checksum = 0
+    for path in filter(None, paths):
+        stat = path.stat()
+        checksum = zlib.crc32(repr((path.name, stat.st_size, stat.st_mtime)).encode(), checksum)
+    return checksum
+
+
+def _numbers(path: Path) -> list[int]:
+    return [int(number) for number in _NUMBER.findall(path.stem)]
+
+
+def _with_missing(paths: list[Path]) -> list[Path | None]:
+    """The pictures, with None wherever an otherwise regular numbering skips some."""
+    steps = [_numbers(b)[-1] - _numbers(a)[-1] for a, b in pairwise(paths)]
+    if not steps:
+        return list(paths)
+    usual, count = Counter(steps).most_common(1)[0]
+    is_regular = usual > 0 and count >= 0.75 * len(steps)
+    filled: list[Path | None] = [paths[0]]
+    for step, path in zip(steps, paths[1:], strict=True):
+        if is_regular and step % usual == 0 and step // usual - 1 <= _MAX_MISSING_FRAMES:
+            filled += [None] * (step // usual - 1)
+        filled.append(path)
+    return filled
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Image.Image]:
+    with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
+        yield image
+
+
+def _load(path: Path, spec: FrameSpec) -> Pixels | None:
+    try:
+        with _open(path) as image:
+            if image.width * image.height > MAX_FRAME_PIXELS:
+                return None
+            image.draft("RGB" if spec.colour else "L", (2 * spec.width, 2 * spec.height))
+            return resize(_pixels(image, colour=spec.colour), spec)
+    except _UNREADABLE:
+        return None
+
+
+def _pixels(image: Image.Image, *, colour: bool) -> Pixels:
+    if image.mode.startswith("I"):  # 16 bits, which Pillow would clip instead of scale
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return np.asarray(image.convert("RGB" if colour else "L"))

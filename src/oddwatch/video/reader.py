@@ -1,0 +1,49 @@
+"""One way to read any clip."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from oddwatch.errors import FootageError
+from oddwatch.files import as_text
+from oddwatch.video import framefolder, videofile
+from oddwatch.video.clip import Clip
+from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, FrameSpec, Gap, GapKind, Span
+from oddwatch.video.survey import survey
+
+WHOLE = (Span(),)
+
+
+def probe(path: Path, fps: float | None = None) -> Clip:
+    try:
+        return framefolder.survey(path, fps) if path.is_dir() else survey(path, fps)
+    except OSError as error:
+        raise FootageError(f"{as_text(path)} cannot be read: {error.strerror}.") from error
+
+
+def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span] = WHOLE) -> Iterator[Frame | Gap]:
+    """Every frame inside `spans`, and a Gap after each stretch that gave no pictures."""
+    step_s = clip.frame_interval_s
+    lost_since_s: float | None = None
+    last: Frame | None = None
+    items = framefolder.read if clip.is_folder else videofile.read
+    try:
+        for item in items(clip, spec, spans):
+            if isinstance(item, Gap):
+                start_s, lost_since_s = item.start_s if lost_since_s is None else lost_since_s, None
+                yield Gap(item.kind, start_s, item.end_s)
+                continue
+            adjoins = last is not None and item.index == last.index + 1
+            if last and lost_since_s is not None and not (item.lost and adjoins):
+                yield Gap(GapKind.DAMAGED, lost_since_s, item.time_s if adjoins else last.time_s + step_s)
+                lost_since_s = None
+            elif last and adjoins and item.time_s - last.time_s > MAX_FRAME_INTERVAL_S:
+                yield Gap(GapKind.NOT_RECORDED, last.time_s + min(step_s, 1.0), item.time_s)
+            if item.lost and lost_since_s is None:
+                lost_since_s = item.time_s
+            last = item
+            yield item
+    except (OSError, FootageError):  # a recorder deleted the file, or its disk failed
+        end_s = last.time_s + step_s if last else 0.0
+        yield Gap(GapKind.UNREADABLE, end_s, max(end_s, clip.duration_s))
+    if last and lost_since_s is not None:
+        yield Gap(GapKind.DAMAGED, lost_since_s, last.time_s + step_s)

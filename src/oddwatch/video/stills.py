@@ -1,0 +1,32 @@
+"""Single pictures, for thumbnails and pages."""
+
+import cv2
+import numpy as np
+
+from oddwatch.arrays import Pixels
+from oddwatch.video import reader
+from oddwatch.video.clip import Clip
+from oddwatch.video.frames import Frame, FrameSpec, Span
+
+
+def display_spec(aspect: float, longest_side: int = 640, rate_hz: float | None = None) -> FrameSpec:
+    width, height = min(longest_side, longest_side * aspect), min(longest_side, longest_side / aspect)
+    return FrameSpec(2 * max(round(width / 2), 8), 2 * max(round(height / 2), 8), rate_hz, colour=True)
+
+
+def still(clip: Clip, time_s: float) -> Pixels:
+    """The first good picture from `time_s` on, in RGB; failing that, the clip's preview."""
+    spec = display_spec(clip.aspect)
+    for frame in reader.read(clip, spec, [Span(time_s)]):
+        if isinstance(frame, Frame) and frame.pixels is not None:
+            return frame.pixels
+    return cv2.cvtColor(cv2.resize(clip.preview, (spec.width, spec.height)), cv2.COLOR_GRAY2RGB)
+
+
+def to_jpeg(rgb: Pixels) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 82))[1].tobytes()
+
+
+def from_jpeg(jpeg: bytes) -> Pixels:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))[..., ::-1].copy()

@@ -1,0 +1,85 @@
+"""What a video file really holds, from one pass over its packets and one decoded picture."""
+
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from av.container import InputContainer
+
+from oddwatch.errors import FootageError
+from oddwatch.files import as_text
+from oddwatch.video.clip import PREVIEW, Bookmark, Clip
+from oddwatch.video.container import NotVideoError, open_video
+from oddwatch.video.decoder import Decoder
+from oddwatch.video.demuxer import Packet
+from oddwatch.video.scaling import Scaler, quarter_turns
+from oddwatch.video.timing import TimedPackets
+
+_BOOKMARK_EVERY_S = 30.0
+_EARLIEST_REAL_YEAR = 1995  # before this, a recorder's clock was never set
+
+
+def survey(path: Path, fps: float | None) -> Clip:
+    with open_video(path) as (container, stream):
+        timed = TimedPackets(container, stream, 1 / fps if fps else None)
+        tally = _Tally()
+        packets = tally.count(timed)
+        pictures = Decoder(stream, knows_display_order=True).pictures(packets)
+        image = next((picture.image for picture in pictures if picture.image), None)
+        deque(packets, maxlen=0)
+        if container.format.name == "jpeg_pipe" and tally.frame_count < 3:
+            raise NotVideoError(f"{as_text(path)} is a single picture, not video.")
+        if image is None:
+            raise FootageError(f"{as_text(path)} has no frame that can be decoded.")
+        if timed.frame_interval_s is None:
+            raise FootageError(f"{as_text(path)} holds no times. Give its frame rate with --fps.")
+        width, height = round(image.width * (stream.sample_aspect_ratio or 1)), image.height
+        if quarter_turns(image) % 2:
+            width, height = height, width
+        return Clip(
+            path=path,
+            is_folder=False,
+            width=max(width, 1),
+            height=max(height, 1),
+            frame_interval_s=timed.frame_interval_s,
+            frame_count=tally.frame_count,
+            duration_s=round(tally.latest_s + timed.frame_interval_s, 6),
+            checksum=zlib.crc32(str(path.stat().st_size).encode(), tally.checksum),
+            preview_bytes=Scaler(PREVIEW)(image).tobytes(),
+            bookmarks=tuple(tally.bookmarks),
+            created=_creation_time(container),
+        )
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.frame_count = self.checksum = 0
+        self.latest_s = 0.0
+        self.bookmarks: list[Bookmark] = []
+
+    def count(self, packets: Iterable[Packet]) -> Iterator[Packet]:
+        next_mark_s = _BOOKMARK_EVERY_S
+        for packet in packets:
+            data = packet.data
+            if data is not None:
+                if packet.is_key and packet.time_s >= next_mark_s and data.pos is not None:
+                    stamp = data.dts if data.pts is None else data.pts
+                    self.bookmarks.append(
+                        Bookmark(packet.time_s, self.frame_count, data.pos, stamp or 0, self.checksum)
+                    )
+                    next_mark_s = packet.time_s + _BOOKMARK_EVERY_S
+                self.checksum = zlib.crc32(memoryview(data), self.checksum)
+            self.frame_count += packet.is_shown
+            self.latest_s = max(self.latest_s, packet.time_s)
+            yield packet
+
+
+def _creation_time(container: InputContainer) -> datetime | None:
+    with suppress(ValueError):
+        created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
+        if created.year >= _EARLIEST_REAL_YEAR:
+            return created if created.tzinfo else created.replace(tzinfo=UTC)
+    return None

@@ -30,6 +30,7 @@ class Cue:
     reason: str
     min_level: float = 0.0  # for maps in absolute units: below this is never an alarm
     episode_s: float = 5.0  # peaks closer than this are the same occurrence
+    steepness: float = 1.0  # above 1, the cue stays quieter until it nears its alarm level
     pooling: Literal["max", "mean"] = "max"  # from the map to the frame's raw score
     is_widespread: bool = False  # the box takes in every strong region, not only the strongest
 

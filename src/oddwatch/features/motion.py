@@ -10,64 +10,75 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
-from oddwatch.features.cells import CELL_PX, box_mean
+from oddwatch.features.cells import CELL_PX, box_mean, coordinates
+from oddwatch.features.picture import Picture
 
-_MIN_CHANGED_SHARE = 64  # of 255
-_MAX_POINTS = 400
+_MAX_POINTS = 150  # beyond this, every fourth cell is tracked instead of every second
 _WINDOW_PX = 16
 _MAX_RESIDUAL = 24.0
-_AGREEMENT = 0.5  # of the speed
-_AGREEMENT_PX_PER_S = 4.0
+_AGREEMENT, _AGREEMENT_PX_PER_S = 0.5, 4.0  # a share of the speed, and a little more
 _SMOOTHING = 0.3
 _MIN_SPEED_PX_PER_S = 1.5
+_LONG_STEP_S = 0.17
 
 
 @dataclass(frozen=True, slots=True)
 class Motion:
-    velocity: Array  # (rows, columns, 2) in pixels a second; zero where nothing moves
-    moving: Array  # bool
+    right_px_per_s: Grid
+    down_px_per_s: Grid
+    moving: Pixels  # 0 or 1
 
 
 class MotionTracker:
-    def __init__(self, rows: int, columns: int) -> None:
-        self._lattice = np.add.outer(np.arange(rows), np.arange(columns)) % 2 == 0
-        self._still = Motion(np.zeros((rows, columns, 2), np.float32), np.zeros((rows, columns), bool))
-        self._before: Motion | None = None  # unconfirmed, and spread to neighbouring cells
+    """Velocities are complex numbers here: right + down * 1j."""
 
-    def step(self, now: Pixels, before: Pixels, changed: Pixels, elapsed_s: float) -> Motion:
-        active = changed > _MIN_CHANGED_SHARE
-        rows, columns = np.nonzero(active & self._lattice)
-        previous, self._before = self._before, self._still
-        if not len(rows):
+    def __init__(self, rows: int, columns: int) -> None:
+        y, x = np.mgrid[:rows, :columns]
+        self._lattices = [((x + y) % 2 == 0).view(np.uint8), ((x | y) % 2 == 0).view(np.uint8)]
+        self._centres = (coordinates(rows, columns) * CELL_PX + (CELL_PX - 1) / 2).reshape(-1, 2)
+        zeros = np.zeros((rows, columns), np.float32)
+        self._still = Motion(zeros, zeros, zeros.astype(np.uint8))
+        self._is_first = True
+        self._before: Array | None = None  # unconfirmed flow: the sums that _spread gives
+
+    def step(self, now: Picture, before: Picture, changed: Pixels, elapsed_s: float) -> Motion:
+        earlier, is_first = self._before, self._is_first
+        self._before, self._is_first = None, False
+        for lattice in self._lattices:
+            cells = np.flatnonzero((changed & lattice).view(bool))
+            if len(cells) <= _MAX_POINTS:
+                break
+        if not len(cells):
             return self._still
-        if len(rows) > _MAX_POINTS:
-            rows, columns = rows[rows % 2 == 0], columns[rows % 2 == 0]
-        points = (np.column_stack((columns, rows)) * CELL_PX + (CELL_PX - 1) / 2).astype(np.float32)
+        points = self._centres.take(cells, axis=0)
         origins, status, residual = cv2.calcOpticalFlowPyrLK(
-            now, before, points, points.copy(),
-            winSize=(_WINDOW_PX, _WINDOW_PX), maxLevel=2 if elapsed_s < 0.17 else 3,
-            criteria=(3, 5, 0.05),
+            now.detail, before.detail, points, points.copy(), winSize=(_WINDOW_PX, _WINDOW_PX),
+            maxLevel=2 if elapsed_s < _LONG_STEP_S else 3, criteria=(3, 5, 0.05),
         )  # fmt: skip
         found = (status[:, 0] > 0) & (residual[:, 0] < _MAX_RESIDUAL)
-        rows, columns, origins = rows[found], columns[found], origins[found]
-        velocity = (points[found] - origins) / np.float32(elapsed_s)
-        speed = np.hypot(velocity[:, 0], velocity[:, 1])
-        confirmed = speed > _MIN_SPEED_PX_PER_S
-        if previous is not None:
-            x, y = np.clip(origins // CELL_PX, 0, np.array(active.shape[::-1]) - 1).astype(int).T
-            earlier = previous.velocity[y, x]
-            change = np.hypot(*(velocity - earlier).T)
-            agrees = previous.moving[y, x] & (change < _AGREEMENT * speed + _AGREEMENT_PX_PER_S)
+        velocity = np.nan_to_num(points - origins).view(np.complex64)[:, 0] / np.float32(elapsed_s)
+        speed = np.abs(velocity)
+        confirmed = found & (speed > _MIN_SPEED_PX_PER_S)
+        if earlier is not None:
+            at = origins[None] * np.float32(1 / CELL_PX) - np.float32(0.375)
+            right, down, count, _ = cv2.remap(earlier, at, None, cv2.INTER_NEAREST)[0].T
+            change = (right + 1j * down) / (count + 1e-6) - velocity
+            agrees = (count > 0.05) & (np.abs(change) < _AGREEMENT * speed + _AGREEMENT_PX_PER_S)
+            velocity += _SMOOTHING * change * agrees
             confirmed &= agrees
-            velocity[agrees] += _SMOOTHING * (earlier - velocity)[agrees]
-        self._before = self._spread(rows, columns, velocity)
-        motion = self._spread(rows[confirmed], columns[confirmed], velocity[confirmed])
-        return Motion(motion.velocity, motion.moving & active)
+        else:
+            confirmed &= is_first
+        self._before = self._spread(cells, velocity, found)
+        if not confirmed.any():
+            return self._still
+        right, down, count, _ = cv2.split(self._spread(cells, velocity, confirmed))
+        moving = (count > 0.05) & changed.view(bool)
+        count += 1e-6
+        return Motion(right / count, down / count, moving.view(np.uint8))
 
-    def _spread(self, rows: Array, columns: Array, velocity: Array) -> Motion:
-        count: Grid = np.zeros(self._lattice.shape, np.float32)
-        total = np.zeros_like(self._still.velocity)
-        count[rows, columns], total[rows, columns] = 1, velocity
-        count = box_mean(count, 3)
-        share = count + 1e-6
-        return Motion(cv2.divide(box_mean(total, 3), cv2.merge((share, share))), count > 0.05)
+    def _spread(self, cells: Array, velocity: Array, counts: Array) -> Array:
+        """Right, down and their weight, summed over each cell's neighbours."""
+        sums = np.zeros((*self._still.moving.shape, 4), np.float32)
+        pairs = sums.view(np.complex64).reshape(-1)
+        pairs[2 * cells], pairs[2 * cells + 1] = velocity * counts, counts
+        return box_mean(sums, 3)

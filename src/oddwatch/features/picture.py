@@ -1,6 +1,6 @@
 """A frame in the forms that comparisons need, and what changed between two of them."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,34 +10,48 @@ from oddwatch.features.cells import box_mean, median, shrink
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 _LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
-_LIGHT_WINDOW_PX = 25
-_MIN_CHANGE = 8  # grey levels
+_LIGHT_WINDOW_CELLS = 7
+_MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
-_DETAIL_CHANGE = 0.6
+_MIN_CHANGED_SHARE = 64  # of 255
 
 
-@dataclass(frozen=True, slots=True)
 class Picture:
-    grey: Pixels
-    log: Pixels
-    detail: Pixels  # the log picture without its lighting, around 128
+    """Each form is made when first needed, because most frames of most cameras need none."""
 
-    @classmethod
-    def of(cls, grey: Pixels) -> "Picture":
-        log = to_log(grey)
-        return cls(grey, log, cv2.addWeighted(log, 1, box_mean(log, _LIGHT_WINDOW_PX), -1, 128))
+    def __init__(self, grey: Pixels) -> None:
+        self.grey = grey
+
+    @cached_property
+    def half(self) -> Pixels:
+        """On the log scale, at half size."""
+        return to_log(shrink(self.grey, 1))
+
+    @cached_property
+    def cells(self) -> Pixels:
+        return shrink(self.half, 1)
+
+    @cached_property
+    def detail(self) -> Pixels:
+        """The log picture without its lighting, around 128."""
+        light = cv2.resize(box_mean(self.cells, _LIGHT_WINDOW_CELLS), self.grey.shape[::-1])
+        return cv2.addWeighted(to_log(self.grey), 1, light, -1, 128)
 
 
 def to_log(grey: Pixels) -> Pixels:
     return cv2.LUT(grey, _LOG)
 
 
-def changed_share(now: Picture, before: Picture) -> Pixels:
-    """For each cell, the share (of 255) of pixels that changed more than noise or light explain."""
+def changed_cells(now: Picture, before: Picture) -> Pixels:
+    """1 in each cell that changed more than noise or light explain."""
     difference = cv2.absdiff(now.grey, before.grey)
-    level = max(_MIN_CHANGE, _NOISE_MULTIPLE * median(difference[::9, ::9]))
-    _, changed = cv2.threshold(difference, level, 255, cv2.THRESH_BINARY)
-    _, in_detail = cv2.threshold(
-        cv2.absdiff(now.detail, before.detail), _DETAIL_CHANGE * _MIN_CHANGE, 255, cv2.THRESH_BINARY
-    )
-    return shrink(cv2.bitwise_and(changed, in_detail))
+    changed = _above(difference, max(_MIN_CHANGE, _NOISE_MULTIPLE * median(difference[::13, ::13])))
+    cells = _above(shrink(changed), _MIN_CHANGED_SHARE, 1)
+    if not cv2.countNonZero(cells):
+        return cells
+    in_detail = _above(cv2.absdiff(now.detail, before.detail), _MIN_DETAIL_CHANGE)
+    return _above(shrink(cv2.bitwise_and(changed, in_detail)), _MIN_CHANGED_SHARE, 1)
+
+
+def _above(image: Pixels, level: float, value: int = 255) -> Pixels:
+    return cv2.threshold(image, level, value, cv2.THRESH_BINARY)[1]

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
-from oddwatch.features import steady
-from oddwatch.features.cells import CELL_PX, shrink
+from oddwatch.features.cells import CELL_PX
 from oddwatch.features.foreground import Foreground
 from oddwatch.features.motion import MotionTracker
-from oddwatch.features.picture import Picture, changed_share
+from oddwatch.features.picture import Picture, changed_cells
+from oddwatch.features.steady import Steadier
 from oddwatch.video.frames import FrameSpec, size_for
 
 RATE_HZ = 10.0
@@ -76,39 +76,39 @@ class PlanesObserver:
 
 class _Run:
     def __init__(self, pixels: Pixels, time_s: float) -> None:
-        self._before, self._before_s = Picture.of(pixels), time_s
+        self._before, self._before_s = Picture(pixels), time_s
         self._unsteadied = pixels
-        self._steadier = steady.Steadier()
-        self._motion = MotionTracker(pixels.shape[0] // CELL_PX, pixels.shape[1] // CELL_PX)
-        self._foreground = Foreground(self._before.log)
+        self._steadier = Steadier()
+        self._motion = MotionTracker(*self._before.cells.shape)
+        self._foreground = Foreground(self._before.half)
         self._packed: Array | None = None
-        self._changed_cells = 0
+        self._moving_cells = 0
 
     def step(self, pixels: Pixels, time_s: float) -> Array | None:
         elapsed_s = time_s - self._before_s
         if elapsed_s < _MAX_STALL_S and self._is_repeat(pixels):
             return self._packed
-        now = Picture.of(pixels)
-        changed = changed_share(now, self._before)
-        share = cv2.countNonZero(changed) / changed.size
-        shift = self._steadier.shift(now.detail, self._before.detail, share, time_s)
-        if shift is not None:
-            now = Picture.of(steady.undo(pixels, shift))
-            changed = changed_share(now, self._before)
-        motion = self._motion.step(now.detail, self._before.detail, changed, elapsed_s)
-        self._foreground.step(now.log, motion, elapsed_s)
+        now, foreground = Picture(pixels), self._foreground
+        changed = changed_cells(now, self._before)
+        if steadied := self._steadier.steady(now, self._before, changed, foreground.share, time_s):
+            now, changed = steadied, changed_cells(steadied, self._before)
+        motion = self._motion.step(now, self._before, changed, elapsed_s)
+        foreground.step(now.half, motion.moving, changed, elapsed_s)
         self._before, self._before_s, self._unsteadied = now, time_s, pixels
-        self._changed_cells = np.count_nonzero(motion.moving)
+        self._moving_cells = cv2.countNonZero(motion.moving)
 
-        packed = np.empty((6, *changed.shape), np.int16)
-        packed[_RIGHT], packed[_DOWN] = cv2.split(motion.velocity * _VELOCITY_STEPS)
-        packed[_MOVING], packed[_FOREGROUND] = motion.moving, self._foreground.share
-        packed[_DWELL], packed[_LOOK] = self._foreground.dwell_s * _DWELL_STEPS, shrink(now.log)
-        self._packed = packed
+        packed = self._packed = np.zeros((6, *changed.shape), np.int16)
+        packed[_LOOK] = now.cells
+        if self._moving_cells:
+            packed[_RIGHT] = motion.right_px_per_s * _VELOCITY_STEPS
+            packed[_DOWN] = motion.down_px_per_s * _VELOCITY_STEPS
+            packed[_MOVING] = motion.moving
+        if cv2.countNonZero(foreground.share):
+            packed[_FOREGROUND], packed[_DWELL] = foreground.share, foreground.dwell_s * _DWELL_STEPS
         return packed
 
     def _is_repeat(self, pixels: Pixels) -> bool:
         """A scene in motion does not stop dead: the recorder wrote the last frame again."""
-        if self._changed_cells < _STALL_MIN_CELLS:
+        if self._moving_cells < _STALL_MIN_CELLS:
             return False
-        return np.count_nonzero(cv2.absdiff(pixels, self._unsteadied) > 8) < self._changed_cells
+        return np.count_nonzero(cv2.absdiff(pixels, self._unsteadied) > 8) < self._moving_cells

@@ -4,51 +4,60 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Pixels
+from oddwatch.features.cells import grow
+from oddwatch.features.picture import Picture
 
-_MIN_CHANGED = 0.02  # shake moves every edge, so a calmer picture need not be checked
-_MIN_SHIFT_PX = 0.2
-_MAX_SHIFT_PX = 8.0
-_MIN_LANDMARKS = 8
+_MIN_CHANGED = 0.004  # shake moves every edge, so a calmer background need not be checked
+_MIN_SHIFT_PX, _MAX_SHIFT_PX = 0.2, 8.0
+_MIN_LANDMARKS = 6
+_LANDMARK_SPACING_PX = 32
 _RENEW_S = 10.0
-_LANDMARK_SPACING_PX = 48
+_STAY_ALERT_S = 2.0
 
 
 class Steadier:
     def __init__(self) -> None:
-        self._reference: Pixels | None = None
-        self._landmarks: Array | None = None
-        self._renew_at_s = 0.0
-        self._is_shifted = False
+        self._reference: tuple[Pixels, Array] | None = None
+        self._renew_at_s = self._alert_until_s = -np.inf
 
-    def shift(self, detail: Pixels, previous: Pixels, changed: float, time_s: float) -> Array | None:
-        """How far `detail` lies from the steadied `previous`, or None if it has not moved."""
-        if changed < _MIN_CHANGED and not self._is_shifted:
-            return None
-        if self._reference is None or self._landmarks is None or time_s >= self._renew_at_s:
-            self._reference, self._landmarks = previous, _landmarks(previous)
+    def steady(self, now: Picture, before: Picture, changed: Pixels, busy: Pixels, time_s: float) -> Picture | None:
+        """`now` moved back into line with `before`, or None if the camera has not shifted."""
+        if time_s > self._alert_until_s:
+            enough = _MIN_CHANGED * changed.size
+            if cv2.countNonZero(changed) < enough or cv2.countNonZero(changed & _calm(busy)) < enough:
+                return None
+        if self._reference is None or time_s >= self._renew_at_s:
+            self._reference = before.detail, _landmarks(before.detail, busy)
             self._renew_at_s = time_s + _RENEW_S
-        self._is_shifted = False
-        if len(self._landmarks) < _MIN_LANDMARKS:
+        shift = _shift(*self._reference, now.detail)
+        if shift is None:
             return None
-        found, _, _ = cv2.calcOpticalFlowPyrLK(
-            self._reference, detail, self._landmarks, self._landmarks.copy(),
-            winSize=(16, 16), maxLevel=1, criteria=(3, 6, 0.02),
-        )  # fmt: skip
-        moves = found - self._landmarks
-        shift = np.sort(moves, axis=0)[len(moves) // 2]
-        size = float(np.hypot(*shift))
-        if not _MIN_SHIFT_PX < size < _MAX_SHIFT_PX:
-            return None
-        # Something large that passes close by moves many landmarks, but not nearly all.
-        self._is_shifted = np.mean(np.hypot(*(moves - shift).T) < max(0.2, size / 2)) > 0.6
-        return shift if self._is_shifted else None
+        self._alert_until_s = time_s + _STAY_ALERT_S
+        matrix = np.array([[1, 0, -shift[0]], [0, 1, -shift[1]]], np.float32)
+        size = now.grey.shape[::-1]
+        return Picture(cv2.warpAffine(now.grey, matrix, size, borderMode=cv2.BORDER_REPLICATE))
 
 
-def undo(pixels: Pixels, shift: Array) -> Pixels:
-    matrix = np.array([[1, 0, -shift[0]], [0, 1, -shift[1]]], np.float32)
-    return cv2.warpAffine(pixels, matrix, pixels.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+def _calm(busy: Pixels) -> Pixels:
+    return np.asarray(grow(busy, 5) == 0).view(np.uint8)
 
 
-def _landmarks(detail: Pixels) -> Array:
-    corners = cv2.goodFeaturesToTrack(detail, 24, 0.02, _LANDMARK_SPACING_PX, blockSize=7)
+def _landmarks(detail: Pixels, busy: Pixels) -> Array:
+    mask = cv2.resize(_calm(busy), detail.shape[::-1])
+    corners = cv2.goodFeaturesToTrack(detail, 20, 0.01, _LANDMARK_SPACING_PX, mask=mask, blockSize=7)
     return np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
+
+
+def _shift(reference: Pixels, landmarks: Array, detail: Pixels) -> Array | None:
+    if len(landmarks) < _MIN_LANDMARKS:
+        return None
+    found, _, _ = cv2.calcOpticalFlowPyrLK(
+        reference, detail, landmarks, landmarks.copy(),
+        winSize=(16, 16), maxLevel=1, criteria=(3, 8, 0.02),
+    )  # fmt: skip
+    moves = found - landmarks
+    shift: Array = np.sort(moves, axis=0)[len(moves) // 2]
+    size = float(np.hypot(*shift))
+    # Something large that passes close by moves many landmarks, but not all by the same amount.
+    agreeing = np.mean(np.hypot(*(moves - shift).T) < max(0.25, size / 2))
+    return shift if _MIN_SHIFT_PX < size < _MAX_SHIFT_PX and agreeing >= 0.5 else None

@@ -50,8 +50,13 @@ class Scale:
 
     typical: float
     level: float
+    steepness: float = 1.0
 
     def __call__(self, raw: float) -> float:
+        score = self._linear(raw)
+        return score if score >= 1 else math.pow(score, self.steepness)
+
+    def _linear(self, raw: float) -> float:
         typical = min(self.typical, 0.999 * self.level)
         knee = min(typical / self.level, _MAX_TYPICAL_SCORE)
         if raw < typical:
@@ -95,6 +100,7 @@ class Calibration:
             name: Scale(
                 0.0 if cue.min_level else self.tails[name].typical,
                 self.tails[name].level(allowed / max(sharing, 1), cue),
+                cue.steepness,
             )
             for name, cue in cues.items()
         }

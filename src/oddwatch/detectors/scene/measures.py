@@ -12,6 +12,7 @@ from oddwatch.features.planes import Planes
 
 DIRECTIONS = 12
 LIGHT_BANDS = 6
+_BORDER = 3  # cells
 _SPEED_OFFSET_PX_PER_S = 10.0  # keeps the noise of slow flow from dominating the logarithm
 _HEADING_MIN_PX_PER_S = 6.0
 
@@ -54,8 +55,10 @@ class Measures:
 
     @property
     def dwell_s(self) -> Grid:
-        """Without single cells, which are the crumbs of a passing crowd."""
-        return wear(self.planes.dwell_s, 2)
+        """Without single cells or the border, where passers-by and overhangs leave crumbs."""
+        dwell_s = wear(self.planes.dwell_s, 2)
+        dwell_s[:_BORDER] = dwell_s[-_BORDER:] = dwell_s[:, :_BORDER] = dwell_s[:, -_BORDER:] = 0
+        return dwell_s
 
     @cached_property
     def brightness(self) -> float:

@@ -13,10 +13,11 @@ from oddwatch.detectors.scene.expectations import Spread
 from oddwatch.detectors.scene.measures import Measures
 from oddwatch.features.cells import box_mean, grow, median
 
-_ALLOWANCE, _MAX_EXCESS = 3.0, 2.0
-_FIDGET_PX_PER_S = 15.0
+_ALLOWANCE, _MAX_EXCESS = 2.0, 2.0
+_FIDGET_PX_PER_S = 20.0
+_MAX_SHADE = 40.0  # a broad difference up to this is a cloud or a lamp
 _LOOK_FADE_S, _FIDGET_FADE_S = 2.0, 5.0
-_FULL_FIDGET, _NO_FIDGET = 0.4, 0.01  # shares of the time
+_FULL_FIDGET, _NO_FIDGET = 0.25, 0.01  # shares of the time
 _MAX_UNFAMILIAR = 0.15  # of the picture; more than this is the light, not a person
 
 
@@ -33,6 +34,7 @@ class Standing:
             return None
         difference = seen.planes.look - self._look.mean
         difference -= median(difference[::3, ::3])
+        difference -= box_mean(difference.clip(-_MAX_SHADE, _MAX_SHADE), 21)
         excess = (np.abs(difference) / self._look.deviation - _ALLOWANCE).clip(0, _MAX_EXCESS)
         if cv2.countNonZero(excess) > _MAX_UNFAMILIAR * excess.size:
             excess[:] = 0

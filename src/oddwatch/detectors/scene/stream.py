@@ -15,14 +15,15 @@ from oddwatch.features.planes import RATE_HZ
 
 # What is carried along the flow, four to an array because OpenCV warps that many at once.
 _SPEED, _DIRECTION, _GIRTH, _PLACE = range(4)
-_RIGHT, _DOWN, _MOVING, _WEIGHT = range(4)
-_FADE_S = np.array([[0.28, 0.6, 0.5, 0.6], [1.5, 1.5, 0.6, 0.28]], np.float32)
+_RIGHT, _DOWN, _PACE, _SOLID = range(4)
+_FADE_S = np.array([[0.28, 0.6, 0.5, 0.6], [1.5, 1.5, 1.5, 0.6]], np.float32)
 _FORGET_AFTER_S = 3.0
-_SPEED_ALLOWANCE, _GIRTH_ALLOWANCE, _MAX_EXCESS = 0.25, 1.0, 5.0
+_SPEED_ALLOWANCE, _GIRTH_ALLOWANCE, _MAX_EXCESS = 0.0, 1.0, 5.0
 # Leaves and webs move a lot and get nowhere.
-_TRAVEL_PX_PER_S = (2.0, 5.0)
+_WANDERING, _STRAIGHT = 0.3, 0.6  # distance covered over distance moved
+_MIN_PACE_PX_PER_S = 0.5
 _FAST = 1.6
-_MIN_CROWD = 3
+_MIN_CROWD, _MIN_RUNNER_CELLS = 3, 6
 
 
 class SceneStream:
@@ -54,14 +55,13 @@ class SceneStream:
         self._carry(seen, elapsed_s)
         surprises, travel = self._carried
         speed, direction, girth, place = cv2.split(box_mean(surprises, 5))
-        right, down, moving, weight = cv2.split(box_mean(travel, 5))
-        slow, fast = _TRAVEL_PX_PER_S
-        travels = np.clip((cv2.magnitude(right, down) - slow) / (fast - slow), 0, 1)
-        # Part way from a sum to a mean, so that a small, distant thing still counts.
-        speed = cv2.divide(speed, weight + 1, scale=2)
+        right, down, pace, solid = cv2.split(box_mean(travel, 5))
+        straightness = cv2.magnitude(right, down) / (pace + _MIN_PACE_PX_PER_S)
+        travels = ((straightness - _WANDERING) / (_STRAIGHT - _WANDERING)).clip(0, 1)
+        speed *= (1 + travels) / 2  # violent enough motion counts even on the spot
         maps = {
             "speed": speed,
-            "direction": direction,
+            "direction": direction * travels,
             "size": box_mean(girth, 5),
             "presence": box_mean(place, 3) * travels,
         }
@@ -70,7 +70,7 @@ class SceneStream:
         if seen.hour is not None:
             stillness = max(stillness, expected.hour_surprise[seen.hour])
         if stillness:
-            maps["timing"] = box_mean(moving, 3) * travels * stillness
+            maps["timing"] = box_mean(solid, 3) * travels * stillness
         if scatter := _scatter(speed, right, down):
             maps["scatter"] = speed * scatter
         return maps
@@ -91,7 +91,7 @@ class SceneStream:
 
     def _news(self, seen: Measures, velocity: Array) -> Array:
         cells, expected = seen.cells, self._expected
-        surprises, travel = news = np.ones((2, len(cells), 4), np.float32)
+        surprises, travel = news = np.empty((2, len(cells), 4), np.float32)
         direction, has_one = seen.direction
         solid = seen.planes.foreground.take(cells)
         speed = expected.speed.excess(seen.log_speed, cells) - _SPEED_ALLOWANCE
@@ -101,17 +101,17 @@ class SceneStream:
         surprises[:, _PLACE] = expected.place_surprise.take(cells) * solid
         surprises.clip(0, _MAX_EXCESS, out=surprises)
         travel[:, [_RIGHT, _DOWN]] = velocity.reshape(-1, 2)[cells]
-        travel[:, _MOVING] = solid
+        travel[:, _PACE], travel[:, _SOLID] = seen.speed_px_per_s, solid
         return news
 
 
 def _scatter(speed: Grid, right: Grid, down: Grid) -> float:
     """Above 1 when several separate things are fast and do not head the same way."""
     fast = speed > _FAST
-    if not fast.any():
+    if np.count_nonzero(fast) < _MIN_CROWD * _MIN_RUNNER_CELLS:
         return 0.0
     _, _, stats, _ = cv2.connectedComponentsWithStats(fast.view(np.uint8))
-    if np.count_nonzero(stats[1:, cv2.CC_STAT_AREA] >= 6) < _MIN_CROWD:
+    if np.count_nonzero(stats[1:, cv2.CC_STAT_AREA] >= _MIN_RUNNER_CELLS) < _MIN_CROWD:
         return 0.0
     right, down = right[fast], down[fast]
     agreement = math.hypot(right.sum(), down.sum()) / (np.hypot(right, down).sum() + 1e-6)

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TypeAlias, cast
 from urllib.parse import urlsplit
 
-from oddwatch.errors import UsageError, missing_extra
+from oddwatch.errors import OddwatchError, UsageError, missing_extra
 
 StrPath: TypeAlias = str | os.PathLike[str]
+
+SIGNATURE = "Made by oddwatch"  # in the metadata of pictures and videos
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -23,6 +25,17 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_new_or_own(path: Path, content: bytes) -> None:
+    """Replace an existing picture or video only if it carries our signature."""
+    if path.exists():
+        with path.open("rb") as file:
+            if SIGNATURE.encode() not in file.read(4 << 20):
+                raise OddwatchError(
+                    f"{as_text(path)} exists and is not oddwatch's, so it will not be overwritten."
+                )
+    write_atomically(path, content)
 
 
 def as_text(path: StrPath) -> str:
@@ -46,7 +59,9 @@ def locate(path: StrPath) -> Path:
     except ImportError as error:
         raise missing_extra("cluster", f"{urlsplit(path).scheme}:// needs fsspec") from error
     except ValueError as error:
-        raise UsageError(f"{urlsplit(path).scheme}:// is not a kind of URL that fsspec knows.") from error
+        raise UsageError(
+            f"{urlsplit(path).scheme}:// is not a kind of URL that fsspec knows."
+        ) from error
     return cast(Path, url)
 
 

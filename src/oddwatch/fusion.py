@@ -19,7 +19,9 @@ REGION_LEVEL = 0.45  # a region reaches as far as this share of its peak
 class Pooling:
     """Maps to raw scores. Calibration and scoring share it, so zones count in both."""
 
-    def __init__(self, cues: Mapping[str, Cue], zones: Zones, examples: Sequence[Example] = ()) -> None:
+    def __init__(
+        self, cues: Mapping[str, Cue], zones: Zones, examples: Sequence[Example] = ()
+    ) -> None:
         self._cues, self._zones, self._examples = cues, zones, examples
         self._weights: dict[tuple[object, ...], Grid] = {}
 
@@ -33,7 +35,9 @@ class Pooling:
                 grid = grid * self._weight(grid.shape, examples)
             raw = float(grid.max() if self._cues[name].pooling == "max" else grid.mean())
             if not -1e-4 <= raw < np.inf:
-                raise OddwatchError(f"The cue {name!r} gave {raw}; maps must be finite and not negative.")
+                raise OddwatchError(
+                    f"The cue {name!r} gave {raw}; maps must be finite and not negative."
+                )
             pooled[name] = (max(raw, 0.0), grid)
         return pooled
 
@@ -61,19 +65,26 @@ class Fusion:
             score = self._scales[name](raw)
             if score >= RELEASE_LEVEL:
                 sample.raised_cues |= 1 << self._numbers[name]
+            if self._with_heat and score > 0:
+                heat = np.maximum(grid, 0) * np.float32(score / grid.max())
+                sample.heat = heat if sample.heat is None else np.maximum(sample.heat, heat)
             if score > sample.score:
-                sample.score, sample.cue, leading = score, self._numbers[name], (self._cues[name], grid)
+                sample.score, sample.cue, leading = (
+                    score,
+                    self._numbers[name],
+                    (self._cues[name], grid),
+                )
         if leading:
             cue, grid = leading
-            sample.box = _locate(grid, whole=cue.is_widespread)
-            if self._with_heat:
-                sample.heat = np.maximum(grid, 0) * np.float32(sample.score / grid.max())
+            sample.box = strongest_region(grid, whole=cue.is_widespread)
         return sample
 
 
-def _locate(grid: Grid, *, whole: bool) -> Box:
+def strongest_region(grid: Grid, *, whole: bool = False) -> Box:
     _, peak, _, at = cv2.minMaxLoc(grid)
     strong = (grid >= REGION_LEVEL * peak).view(np.uint8)
-    x, y, width, height = cv2.boundingRect(strong) if whole else cv2.floodFill(strong, None, at, (2,), flags=8)[3]
+    x, y, width, height = (
+        cv2.boundingRect(strong) if whole else cv2.floodFill(strong, None, at, (2,), flags=8)[3]
+    )
     rows, columns = grid.shape
     return x / columns, y / rows, (x + width) / columns, (y + height) / rows

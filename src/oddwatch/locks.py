@@ -15,6 +15,8 @@ def exclusive(lock_file: Path, guarded: Path) -> Iterator[None]:
     try:
         lock = filelock.FileLock(lock_file).acquire(blocking=False)
     except filelock.Timeout:
-        raise OddwatchError(f"Another oddwatch is writing to {as_text(guarded)}. Wait for it to finish.") from None
+        raise OddwatchError(
+            f"Another oddwatch is writing to {as_text(guarded)}. Wait for it to finish."
+        ) from None
     with lock:
         yield

@@ -16,7 +16,7 @@ from oddwatch.files import StrPath
 from oddwatch.model.file import load_model
 from oddwatch.model.model import Model
 from oddwatch.pipeline import Pipeline
-from oddwatch.video.frames import Frame, Sampler, describe_shape, same_shape
+from oddwatch.video.frames import Frame, Sampler
 from oddwatch.video.scaling import resize
 
 
@@ -35,7 +35,9 @@ class Reading:
 class Monitor:
     """One camera. Frames are uint8, grey or RGB (BGR with `bgr=True`), at any size and rate."""
 
-    def __init__(self, model: Model | StrPath, *, sensitivity: float | None = None, bgr: bool = False) -> None:
+    def __init__(
+        self, model: Model | StrPath, *, sensitivity: float | None = None, bgr: bool = False
+    ) -> None:
         loaded = model if isinstance(model, Model) else load_model(model)
         self._model = loaded.with_alarm(sensitivity, None)
         self._spec = loaded.frame_spec
@@ -52,8 +54,12 @@ class Monitor:
         self._time_s = time_s = float(time_s)
         pixels = None
         if self._sampler.wants(time_s):
-            pixels = resize(cv2.cvtColor(frame, self._to_grey) if frame.ndim == 3 else frame, self._spec)
-        sample = self._pipeline.push(Frame(0, time_s, pixels), time_s, clock.hour if clock else None)
+            pixels = resize(
+                cv2.cvtColor(frame, self._to_grey) if frame.ndim == 3 else frame, self._spec
+            )
+        sample = self._pipeline.push(
+            Frame(0, time_s, pixels), time_s, clock.hour if clock else None
+        )
         ended = [] if pixels is None else self._events.push(to_records([sample]))
         sensitivity = self._model.profile.sensitivity
         return Reading(
@@ -74,12 +80,14 @@ class Monitor:
     def _check(self, frame: Pixels, time_s: float) -> None:
         is_picture = isinstance(frame, np.ndarray) and frame.size and frame.ndim >= 2
         if not is_picture or frame.dtype != np.uint8 or frame.shape[2:] not in ((), (3,), (4,)):
-            got = f"{frame.dtype} {frame.shape}" if isinstance(frame, np.ndarray) else type(frame).__name__
-            raise UsageError(f"A frame must be uint8 (height, width) or (height, width, 3); got {got}.")
-        if not same_shape(aspect := frame.shape[1] / frame.shape[0], self._model.aspect):
-            raise UsageError(
-                f"The frame is {describe_shape(aspect)} but the model was learned on "
-                f"{describe_shape(self._model.aspect)} footage."
+            got = (
+                f"{frame.dtype} {frame.shape}"
+                if isinstance(frame, np.ndarray)
+                else type(frame).__name__
             )
+            raise UsageError(
+                f"A frame must be uint8 (height, width) or (height, width, 3); got {got}."
+            )
+        self._model.check_shape("The frame", frame.shape[1] / frame.shape[0])
         if not self._time_s < time_s < math.inf:
             raise UsageError(f"Times must rise: {time_s} came after {self._time_s}.")

@@ -21,7 +21,9 @@ class Observing:
         self._time_s = -math.inf
         self.restarted = True  # whether the latest picture began a new unbroken run
 
-    def push(self, pixels: Pixels, time_s: float, *, follows_break: bool, hour: int | None) -> Observation | None:
+    def push(
+        self, pixels: Pixels, time_s: float, *, follows_break: bool, hour: int | None
+    ) -> Observation | None:
         self.restarted = follows_break or not 0 < time_s - self._time_s <= MAX_FRAME_INTERVAL_S
         self._time_s = time_s
         if self.restarted:
@@ -64,7 +66,9 @@ class Pipeline:
             repeat = copy(self._last)
             repeat.time_s, repeat.status = time_s, status
             return repeat
-        self.observation = self._observing.push(pixels, run_s, follows_break=frame.follows_break, hour=hour)
+        self.observation = self._observing.push(
+            pixels, run_s, follows_break=frame.follows_break, hour=hour
+        )
         if self.restarted:
             self._stream, self._health = self._model.scorer(), Health(self._model.profile.views)
         condition = self._health.push(pixels, run_s)

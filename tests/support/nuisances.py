@@ -117,7 +117,9 @@ def swaying_trees(picture, time_s, random):
     rows, columns = np.mgrid[:height, :width].astype(np.float32)
     crown = _blob(picture.shape, 0.12, 0.15, 0.13) + _blob(picture.shape, 0.9, 0.12, 0.1)
     sway = width / 110 * crown * np.sin(4 * time_s + rows / height * 9, dtype=np.float32)
-    return cv2.remap(picture, columns + sway, rows + sway / 3, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+    return cv2.remap(
+        picture, columns + sway, rows + sway / 3, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT
+    )
 
 
 @_after_onset
@@ -141,7 +143,9 @@ def burned_in_clock(frames):
         text, size = f"03:{minutes:02}:{seconds:02}", picture.shape[1] / 520
         for colour, weight in ((0, 3), (255, 1)):
             corner = (8, picture.shape[0] // 10)
-            picture = cv2.putText(picture.copy(), text, corner, 0, size, colour, weight, cv2.LINE_AA)
+            picture = cv2.putText(
+                picture.copy(), text, corner, 0, size, colour, weight, cv2.LINE_AA
+            )
         yield picture, time_s
 
 

@@ -58,9 +58,13 @@ class Fitting:
 class Detector(ABC):
     """Subclass as a frozen dataclass: its fields are the settings that a model file keeps."""
 
-    cues: ClassVar[Mapping[str, Cue]]
     history_s: ClassVar[float] = 2.0  # how far back a score reaches
     prefers_gpu: ClassVar[bool] = False
+
+    @property
+    @abstractmethod
+    def cues(self) -> Mapping[str, Cue]:
+        """At most 16. A plain class attribute will do."""
 
     @abstractmethod
     def frame_spec(self, aspect: float) -> FrameSpec:
@@ -80,6 +84,10 @@ class Detector(ABC):
     def draw(self, state: State, picture: Pixels) -> Pixels:
         """Show what was learned on an RGB picture of the scene."""
         return picture
+
+    def explain(self, state: State, stretch: Stretch) -> Pixels | None:
+        """An RGB picture of the detector's workings on the stretch's last frame."""
+        return None
 
 
 class Scorer(Protocol):

@@ -2,7 +2,7 @@
 
 import dataclasses
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -25,7 +25,7 @@ def create(detector: str | Detector, settings: Mapping[str, Any] | None = None) 
     if isinstance(detector, Detector):
         if not settings:
             return detector
-        kind, settings = type(detector), {**settings_of(detector), **settings}
+        kind, settings = type(detector), {**settings_of(detector, stored=False), **settings}
     else:
         kind, settings = _find(detector), settings or {}
     is_configurable = dataclasses.is_dataclass(kind)
@@ -39,12 +39,26 @@ def create(detector: str | Detector, settings: Mapping[str, Any] | None = None) 
         raise UsageError(f"Bad setting for the {_name(kind)} detector: {error}.") from error
 
 
+def create_each(detectors: Sequence[str | Detector], settings: Mapping[str, Any]) -> list[Detector]:
+    """Each takes the settings that it has. One that none of them has is an error."""
+    plain = [create(detector) for detector in detectors]
+    known = [settings_of(detector, stored=False) for detector in plain]
+    if unknown := [name for name in settings if not any(name in own for own in known)]:
+        raise UsageError(f"None of the detectors that will learn has a setting {unknown[0]!r}.")
+    return [
+        create(d, {n: v for n, v in settings.items() if n in own})
+        for d, own in zip(plain, known, strict=True)
+    ]
+
+
 def name_of(detector: Detector) -> str:
     return _name(type(detector))
 
 
-def settings_of(detector: Detector) -> dict[str, Any]:
-    return dataclasses.asdict(detector) if dataclasses.is_dataclass(detector) else {}
+def settings_of(detector: Detector, *, stored: bool = True) -> dict[str, Any]:
+    """A field with compare=False, such as a device, belongs to the machine and is not stored."""
+    fields = dataclasses.fields(detector) if dataclasses.is_dataclass(detector) else ()
+    return {f.name: getattr(detector, f.name) for f in fields if f.compare or not stored}
 
 
 def _name(kind: type[Detector]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from oddwatch.arrays import Array, Box
 from oddwatch.events.event import LIGHTING, UNUSUAL, Event, describe_place
 from oddwatch.events.health import CONFIRM_S
-from oddwatch.events.samples import ALARM_LEVEL, NO_BOX, RELEASE_LEVEL, Condition, Status
+from oddwatch.events.samples import ALARM_LEVEL, NO_BOX, RELEASE_LEVEL, Condition, Status, box_of
 
 MIN_LENGTH_S = 0.15  # at or over the alarm level: three samples at about ten a second
 MERGE_WITHIN_S = 2.0
@@ -94,7 +94,9 @@ class _Spell:
         kind = self.condition.name.lower()
         start_s = self.start_s if kind == LIGHTING else max(self.start_s - CONFIRM_S, 0.0)
         end_s = max(self.end_s, self.start_s + 0.1)
-        return Event(kind, start_s, end_s, self.start_s, 0.0, NO_BOX, _CONDITION_REASONS[self.condition])
+        return Event(
+            kind, start_s, end_s, self.start_s, 0.0, NO_BOX, _CONDITION_REASONS[self.condition]
+        )
 
 
 @dataclass
@@ -110,8 +112,7 @@ class _Unusual:
     track_step_s: float = 0.15
 
     def add(self, record: np.void, time_s: float, score: float) -> None:
-        left, top, right, bottom = (round(part, 3) for part in record["box"].tolist())
-        box = (left, top, right, bottom)
+        box = box_of(record)
         self.end_s = time_s
         self.raised_cues |= int(record["raised_cues"])
         if score >= ALARM_LEVEL:

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from oddwatch.arrays import Box
 
-UNUSUAL, LIGHTING = "unusual", "lighting"
+UNUSUAL, LIGHTING, SIGNAL_LOST = "unusual", "lighting", "signal_lost"
+MOMENT = "moment"  # not an event: one of the highest scores that stayed under the alarm level
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,13 @@ class Event:
     source: str = ""
     start_time: datetime | None = None
     end_time: datetime | None = None
+    clip: str | None = None  # these three are relative to the results folder
+    thumbnail: str | None = None
+    evidence: tuple[str, ...] = ()
 
     @property
     def alerts(self) -> bool:
-        return self.kind != LIGHTING
+        return self.kind not in (LIGHTING, MOMENT)
 
 
 def describe_place(box: Box) -> str:

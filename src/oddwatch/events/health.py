@@ -59,7 +59,11 @@ class ViewCollector:
     def push(self, pixels: Pixels, time_s: float) -> None:
         self._meter.push(pixels, time_s)
         self._flickers.append(self._meter.flicker)
-        if self._meter.glance and len(self._flickers) > 8 and abs(time_s - self._viewed_s) > _VIEW_EVERY_S:
+        if (
+            self._meter.glance
+            and len(self._flickers) > 8
+            and abs(time_s - self._viewed_s) > _VIEW_EVERY_S
+        ):
             flicker = sorted(self._flickers)[len(self._flickers) // 4]
             self.views.append(View.of(self._meter.glance, flicker))
             self._flickers, self._viewed_s = [], time_s

@@ -45,7 +45,7 @@ class Sample:
     condition: Condition = Condition.FINE
     brightness: int = 0
     is_active: bool = False  # whether anything in the picture moves
-    heat: Grid | None = field(default=None, repr=False)  # the leading cue's map, in scores
+    heat: Grid | None = field(default=None, repr=False)  # where, in scores
 
 
 # This layout is stored in results, so changing it needs a migration.
@@ -66,7 +66,17 @@ RECORD = np.dtype(
 
 def to_records(samples: Iterable[Sample]) -> Array:
     rows = (
-        (s.time_s, s.score, s.status, s.cue, s.raised_cues, s.box, s.condition, s.brightness, s.is_active)
+        (
+            s.time_s,
+            s.score,
+            s.status,
+            s.cue,
+            s.raised_cues,
+            s.box,
+            s.condition,
+            s.brightness,
+            s.is_active,
+        )
         for s in samples
     )
     return np.fromiter(rows, RECORD)
@@ -83,6 +93,7 @@ class Chunk:
     analysed_s: float
     active_s: float
     trouble_s: float
+    has_condition: bool
     packed: bytes = field(repr=False)
 
     @classmethod
@@ -102,6 +113,7 @@ class Chunk:
             analysed_s=float(lengths_s[is_judged].sum()),
             active_s=float(lengths_s[is_judged & records["is_active"]].sum()),
             trouble_s=float(lengths_s[in_trouble].sum()),
+            has_condition=bool(records["condition"].any()),
             packed=lz4.block.compress(records.tobytes()),
         )
 
@@ -112,3 +124,8 @@ class Chunk:
 
 def unpack(packed: bytes) -> Array:
     return np.frombuffer(lz4.block.decompress(packed), RECORD)
+
+
+def box_of(record: np.void) -> Box:
+    left, top, right, bottom = (round(part, 3) for part in record["box"].tolist())
+    return left, top, right, bottom

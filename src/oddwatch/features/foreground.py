@@ -60,7 +60,9 @@ class Foreground:
                 self._absorb(picture, self._not_objects(picture, differs))
         if cv2.countNonZero(self.share) > _MAX_FOREGROUND * self.share.size:
             self._absorb(picture, np.ones(self.share.shape, bool))
-        cv2.accumulateWeighted(picture, self._background, follow, _enlarge((self.share | restless) == 0))
+        cv2.accumulateWeighted(
+            picture, self._background, follow, _enlarge((self.share | restless) == 0)
+        )
 
     def _not_objects(self, picture: Array, differs: Array) -> Array:
         """An object brings its own outline. The hole left by one that has gone takes one away.
@@ -71,7 +73,9 @@ class Foreground:
         outline = (shape - wear(shape, 3)) / np.float32(255)
         votes = (_edges(picture) - _edges(self._background)).clip(-_MAX_EDGE_VOTE, _MAX_EDGE_VOTE)
         needed = np.where(self._clear_s > _SETTLED_S, _MIN_VOTE_SETTLED, _MIN_VOTE)
-        lacks_outline = box_mean(shrink(outline * votes, 1) - shrink(outline, 1) * needed, 9) < -1e-3
+        lacks_outline = (
+            box_mean(shrink(outline * votes, 1) - shrink(outline, 1) * needed, 9) < -1e-3
+        )
         cells = (lacks_outline & (self.dwell_s > _CHECK_AFTER_S)) | (self.dwell_s > MAX_DWELL_S)
         return grow(cells.view(np.uint8), 3) > 0
 

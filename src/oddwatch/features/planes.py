@@ -104,7 +104,10 @@ class _Run:
             packed[_DOWN] = motion.down_px_per_s * _VELOCITY_STEPS
             packed[_MOVING] = motion.moving
         if cv2.countNonZero(foreground.share):
-            packed[_FOREGROUND], packed[_DWELL] = foreground.share, foreground.dwell_s * _DWELL_STEPS
+            packed[_FOREGROUND], packed[_DWELL] = (
+                foreground.share,
+                foreground.dwell_s * _DWELL_STEPS,
+            )
         return packed
 
     def _is_repeat(self, pixels: Pixels) -> bool:

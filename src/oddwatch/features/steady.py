@@ -20,11 +20,16 @@ class Steadier:
         self._reference: tuple[Pixels, Array] | None = None
         self._renew_at_s = self._alert_until_s = -np.inf
 
-    def steady(self, now: Picture, before: Picture, changed: Pixels, busy: Pixels, time_s: float) -> Picture | None:
+    def steady(
+        self, now: Picture, before: Picture, changed: Pixels, busy: Pixels, time_s: float
+    ) -> Picture | None:
         """`now` moved back into line with `before`, or None if the camera has not shifted."""
         if time_s > self._alert_until_s:
             enough = _MIN_CHANGED * changed.size
-            if cv2.countNonZero(changed) < enough or cv2.countNonZero(changed & _calm(busy)) < enough:
+            if (
+                cv2.countNonZero(changed) < enough
+                or cv2.countNonZero(changed & _calm(busy)) < enough
+            ):
                 return None
         if self._reference is None or time_s >= self._renew_at_s:
             self._reference = before.detail, _landmarks(before.detail, busy)
@@ -44,7 +49,9 @@ def _calm(busy: Pixels) -> Pixels:
 
 def _landmarks(detail: Pixels, busy: Pixels) -> Array:
     mask = cv2.resize(_calm(busy), detail.shape[::-1])
-    corners = cv2.goodFeaturesToTrack(detail, 20, 0.01, _LANDMARK_SPACING_PX, mask=mask, blockSize=7)
+    corners = cv2.goodFeaturesToTrack(
+        detail, 20, 0.01, _LANDMARK_SPACING_PX, mask=mask, blockSize=7
+    )
     return np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
 
 

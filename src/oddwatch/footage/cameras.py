@@ -13,7 +13,9 @@ from oddwatch.footage.wallclock import split_at_time
 from oddwatch.video.frames import same_shape
 
 EXEMPLARS = 16
-_CHANNEL = re.compile(r"(?:(?<![a-z])(?:channel|chn|ch|camera|cam|ipc)[ _-]?|^d)(\d{1,3})(?!\d)", re.I)
+_CHANNEL = re.compile(
+    r"(?:(?<![a-z])(?:channel|chn|ch|camera|cam|ipc)[ _-]?|^d)(\d{1,3})(?!\d)", re.I
+)
 _DATE_FOLDER = re.compile(r"(19|20)\d\d([-_.]?\d\d){0,5}")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _SAME_VIEW = 0.3
@@ -34,7 +36,9 @@ class _Group:
     name: str
     key: _Key
     recordings: list[Recording] = field(default_factory=list)
-    exemplars: deque[tuple[Recording, Glance]] = field(default_factory=lambda: deque(maxlen=EXEMPLARS))
+    exemplars: deque[tuple[Recording, Glance]] = field(
+        default_factory=lambda: deque(maxlen=EXEMPLARS)
+    )
 
     def fit(self, recording: Recording, glance: Glance) -> float:
         """Zero if the recording cannot be this camera's."""
@@ -53,7 +57,9 @@ class _Group:
         return 0.1 if not is_comparable or recording.link_from(latest) is Link.CERTAIN else 0.0
 
 
-def group(recordings: Sequence[Recording], group_by: str, known: Iterable[Camera] = ()) -> list[Camera]:
+def group(
+    recordings: Sequence[Recording], group_by: str, known: Iterable[Camera] = ()
+) -> list[Camera]:
     """`known` are the cameras of earlier runs, which keep their names."""
     groups = []
     for camera in known:

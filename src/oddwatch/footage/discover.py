@@ -30,6 +30,12 @@ class Candidate:
         """The same from any working directory."""
         return as_text(self.path.absolute())
 
+    @property
+    def claims_to_be_video(self) -> bool:
+        return (
+            self.was_named or self.path.is_dir() or bool(_VIDEO_SUFFIX.fullmatch(self.path.suffix))
+        )
+
     def stamp(self, fps: float | None) -> str:
         """Changes when the file does. Folders have none: their frames are checked each time."""
         if self.path.is_dir():
@@ -68,8 +74,7 @@ def examine(candidate: Candidate, fps: float | None) -> Clip | Unreadable | None
     try:
         return reader.probe(candidate.path, fps)
     except FootageError as error:
-        claims_video = candidate.was_named or _VIDEO_SUFFIX.fullmatch(candidate.path.suffix)
-        is_stray = isinstance(error, NotVideoError) and not claims_video
+        is_stray = isinstance(error, NotVideoError) and not candidate.claims_to_be_video
         return None if is_stray else Unreadable(candidate, str(error))
 
 

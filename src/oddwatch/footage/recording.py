@@ -39,7 +39,9 @@ class Recording:
                 return Link.CERTAIN
             if self.clock_s != earlier.clock_s:  # splitting a file copies its time to each part
                 return Link.NONE
-        before, after = (re.fullmatch(r"(.*?)([0-9]+)\D*", r.clip.path.stem) for r in (earlier, self))
+        before, after = (
+            re.fullmatch(r"(.*?)([0-9]+)\D*", r.clip.path.stem) for r in (earlier, self)
+        )
         if before and after and before[1] == after[1] and int(after[2]) == int(before[2]) + 1:
             return Link.IF_PICTURES_MATCH
         return Link.NONE

@@ -19,7 +19,10 @@ _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
 
 
 def select(
-    recordings: Sequence[Recording], start: str | float | None, end: str | float | None, clock: Clock
+    recordings: Sequence[Recording],
+    start: str | float | None,
+    end: str | float | None,
+    clock: Clock,
 ) -> list[Recording]:
     """Recordings that fall outside stay in the list, with no spans, to warm up the next one."""
     if start is None and end is None:
@@ -62,11 +65,16 @@ def _parse(bound: str | float | None, has_clock: bool) -> _Bound:
         return offset_s
     with suppress(UsageError):
         return parse_moment(bound)
-    raise UsageError(f"{bound!r} is not a time. Write it like 90, +1:30, 22:00 or 2027-01-31T22:00.")
+    raise UsageError(
+        f"{bound!r} is not a time. Write it like 90, +1:30, 22:00 or 2027-01-31T22:00."
+    )
 
 
 def _by_clock(
-    recordings: Sequence[Recording], first: time | datetime | None, last: time | datetime | None, clock: Clock
+    recordings: Sequence[Recording],
+    first: time | datetime | None,
+    last: time | datetime | None,
+    clock: Clock,
 ) -> list[Recording]:
     starts_s = []
     for recording in recordings:
@@ -85,7 +93,9 @@ def _by_clock(
     ]
 
 
-def _windows(first: time | datetime | None, last: time | datetime | None, whole: Span, clock: Clock) -> list[Span]:
+def _windows(
+    first: time | datetime | None, last: time | datetime | None, whole: Span, clock: Clock
+) -> list[Span]:
     """Two times of day give that stretch of every day, across midnight if need be."""
     if isinstance(first, time):
         starts = list(_each_day(first, whole, clock))
@@ -96,7 +106,9 @@ def _windows(first: time | datetime | None, last: time | datetime | None, whole:
         starts = [clock.epoch_s(first) if first else whole.start_s]
     if isinstance(last, time):
         ends = list(_each_day(last, whole, clock))
-        return [Span(start, next((end for end in ends if end > start), math.inf)) for start in starts]
+        return [
+            Span(start, next((end for end in ends if end > start), math.inf)) for start in starts
+        ]
     return [Span(starts[0], clock.epoch_s(last) if last else math.inf)]
 
 
@@ -109,5 +121,9 @@ def _each_day(of_day: time, whole: Span, clock: Clock) -> Iterator[float]:
 
 def _within(recording: Recording, spans: list[Span]) -> Recording:
     duration_s = recording.clip.duration_s
-    inside = (Span(max(s.start_s, 0.0), s.end_s if s.end_s < duration_s else math.inf) for s in spans)
-    return replace(recording, spans=tuple(span for span in inside if recording.seconds_in(span) > 0))
+    inside = (
+        Span(max(s.start_s, 0.0), s.end_s if s.end_s < duration_s else math.inf) for s in spans
+    )
+    return replace(
+        recording, spans=tuple(span for span in inside if recording.seconds_in(span) > 0)
+    )

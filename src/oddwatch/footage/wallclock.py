@@ -21,7 +21,14 @@ _PATTERNS = (
 )
 _FRIGATE = re.compile(rf"{_DATE}/(?P<H>\d\d)/[^/]+/(?P<M>\d\d)\.(?P<S>\d\d)$")
 _EPOCH = re.compile(r"(?<!\d)(1[3-9]\d{8})(\d{3})?(?!\d)")
-_FORMAT_CODES = {"Y": r"\d{4}", "z": r"Z|[-+]\d\d:?\d\d", "b": "[A-Za-z]{3}", "p": "[AaPp][Mm]", "f": r"\d{1,6}", "j": r"\d{3}"}
+_FORMAT_CODES = {
+    "Y": r"\d{4}",
+    "z": r"Z|[-+]\d\d:?\d\d",
+    "b": "[A-Za-z]{3}",
+    "p": "[AaPp][Mm]",
+    "f": r"\d{1,6}",
+    "j": r"\d{3}",
+}
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,11 @@ def _by_pattern(text: str) -> datetime | None:
 
 def _by_format(path: Path, name_format: str) -> datetime:
     """strptime wants the whole text, so first find the part of the path that has its shape."""
-    shape = re.sub(r"%(.)", lambda code: f"(?:{_FORMAT_CODES.get(code[1], '[0-9]{1,2}')})", re.escape(name_format))
+    shape = re.sub(
+        r"%(.)",
+        lambda code: f"(?:{_FORMAT_CODES.get(code[1], '[0-9]{1,2}')})",
+        re.escape(name_format),
+    )
     for text in reversed(re.findall(shape, path.as_posix())):
         with suppress(ValueError, re.error):
             return datetime.strptime(text, name_format)

@@ -32,11 +32,12 @@ def survey(
     request: Footage,
     workers: Workers,
     on_progress: OnProgress,
+    candidates: Sequence[Candidate] = (),
     recall: Callable[[Candidate, str], Clip | None] | None = None,
 ) -> Surveyed:
     """`recall` gives the survey of a file that has not changed since an earlier run."""
     clock = Clock.of(request.timezone, request.name_format)
-    candidates = discover(request.locations())
+    candidates = candidates or discover(request.locations())
     stamps = {candidate.location: candidate.stamp(request.fps) for candidate in candidates}
     clips, fresh = [], []
     for candidate in candidates:
@@ -58,7 +59,9 @@ def survey(
         others = f" {len(unreadable) - 1} more cannot be read either." if unreadable[1:] else ""
         raise FootageError(unreadable[0].reason + others)
     if not clips:
-        raise FootageError(f"{as_text(candidates[0].path.parent)} holds no video files or numbered frames.")
+        raise FootageError(
+            f"{as_text(candidates[0].path.parent)} holds no video files or numbered frames."
+        )
     return Surveyed(request, clock, clips, unreadable, passed_over, stamps)
 
 

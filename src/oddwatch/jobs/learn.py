@@ -15,7 +15,7 @@ from oddwatch.footage.request import AnyFootage, Footage
 from oddwatch.jobs.gather import arrange, survey
 from oddwatch.jobs.scratch import scratch_beside
 from oddwatch.jobs.teaching import Lesson, Teacher
-from oddwatch.model.file import check_replaceable, load_model, save_model
+from oddwatch.model.file import check_replaceable, open_model, save_model
 from oddwatch.model.model import Model, check_alarm_settings
 from oddwatch.model.zones import Zones
 from oddwatch.progress import OnProgress, ignore_progress
@@ -55,8 +55,8 @@ def learn(
     path = None if output is None else Path(output)
     if path:
         check_replaceable(path)
-    base = update if isinstance(update, Model | None) else load_model(update, detector=detector)
-    chosen = registry.create(base.detector if base else detector or registry.DEFAULT, settings)
+    base = None if update is None else open_model(update, detector, settings)
+    chosen = base.detector if base else registry.create(detector or registry.DEFAULT, settings)
     if zones is None:
         zones = base.profile.zones if base else Zones()
     with start_workers(jobs, ray) as workers:

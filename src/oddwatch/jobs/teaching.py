@@ -73,7 +73,9 @@ class Teacher:
         picture = to_jpeg(still(clip, first.span.start_s + min(first.seconds / 2, 1.0)))
         listed = sources[:MAX_LISTED_SOURCES]
         origin = Origin(clip.width, clip.height, course.seconds, len(sources), listed, picture)
-        return Model(detector, state, Profile(origin, calibration, course.views, zones=lesson.zones))
+        return Model(
+            detector, state, Profile(origin, calibration, course.views, zones=lesson.zones)
+        )
 
     def _study(self, syllabus: Syllabus, units: list[Unit], stage: str) -> "_Course":
         course, jobs, turn = _Course(), [], 0
@@ -106,7 +108,12 @@ class Teacher:
             for fold, stretch in notes.stretches(syllabus.stretch_s):
                 part = parts[fold == held_fold]
                 part[-1:] = rejoin(part[-1], stretch) if part else [stretch]
-        name = units[0].key([unit.key() for unit in units], registry.name_of(lesson.detector), registry.settings_of(lesson.detector), lesson.base and fingerprint(lesson.base))
+        name = units[0].key(
+            [unit.key() for unit in units],
+            registry.name_of(lesson.detector),
+            registry.settings_of(lesson.detector),
+            lesson.base and fingerprint(lesson.base),
+        )
         fitting = Fitting(
             held_out=parts[True],
             start_from=lesson.base.state if lesson.base else None,
@@ -120,7 +127,9 @@ class Teacher:
         calibration = None
         tasks = ((examiners, notes) for notes in course.notes)
         gpu = examiners.syllabus.detector.prefers_gpu
-        results = self.workers.map(examine, tasks, cost_s=course.seconds * _EXAMINING_S_PER_S, gpu=gpu)
+        results = self.workers.map(
+            examine, tasks, cost_s=course.seconds * _EXAMINING_S_PER_S, gpu=gpu
+        )
         self.on_progress(Progress("Calibrating", 0, len(course.notes), "parts"))
         for done, parts in enumerate(results, 1):
             self.on_progress(Progress("Calibrating", done, len(course.notes), "parts"))

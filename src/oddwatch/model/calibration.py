@@ -56,9 +56,20 @@ class Scale:
         score = self._linear(raw)
         return score if score >= 1 else math.pow(score, self.steepness)
 
-    def _linear(self, raw: float) -> float:
+    def raw(self, scores: Array) -> Array:
+        """Back from scores, for protocols that are defined on a paper's own error."""
+        typical, knee = self._knee
+        linear = np.minimum(scores, 1) ** (1 / self.steepness) + np.maximum(scores - 1, 0)
+        above = typical + (linear - knee) / (1 - knee) * (self.level - typical)
+        return np.where(linear < knee, linear / (knee or 1) * typical, above)
+
+    @property
+    def _knee(self) -> tuple[float, float]:
         typical = min(self.typical, 0.999 * self.level)
-        knee = min(typical / self.level, _MAX_TYPICAL_SCORE)
+        return typical, min(typical / self.level, _MAX_TYPICAL_SCORE)
+
+    def _linear(self, raw: float) -> float:
+        typical, knee = self._knee
         if raw < typical:
             return raw / typical * knee
         return knee + (raw - typical) / (self.level - typical) * (1 - knee)

@@ -27,7 +27,11 @@ class Example:
         """Only in like conditions: a walker at noon says nothing about one at night."""
         if cue not in self.cues or light_ratio(brightness, self.brightness) > _SAME_LIGHT:
             return False
-        return hour is None or self.hour is None or abs((hour - self.hour + 12) % 24 - 12) <= _SAME_HOURS
+        return (
+            hour is None
+            or self.hour is None
+            or abs((hour - self.hour + 12) % 24 - 12) <= _SAME_HOURS
+        )
 
     def damping(self, rows: int, columns: int) -> Grid:
         damping = np.ones((rows, columns), np.float32)

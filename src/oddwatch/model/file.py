@@ -1,6 +1,7 @@
 """The model file: safetensors, with one JSON entry for everything that is not an array."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +44,13 @@ def save_model(model: Model, path: StrPath) -> None:
     write_atomically(path, safetensors.numpy.save(arrays, metadata))
 
 
-def load_model(path: StrPath, *, detector: str | Detector | None = None) -> Model:
-    """Open a model. One made by your own detector needs `detector`: a file never picks code."""
+def load_model(path: StrPath, *, trusted: str | Detector | None = None) -> Model:
+    """Open a model. One made by your own detector needs that as `trusted`: a file never picks code."""
     path, name = Path(path), as_text(path)
     if not path.is_file():
-        raise ModelError(f"{name} {'is a folder, not a model' if path.is_dir() else 'does not exist'}.")
+        raise ModelError(
+            f"{name} {'is a folder, not a model' if path.is_dir() else 'does not exist'}."
+        )
     if (size := path.stat().st_size) == 0:
         raise ModelError(f"{name} is empty, not a model.")
     if size > MAX_BYTES:
@@ -68,15 +71,16 @@ def load_model(path: StrPath, *, detector: str | Detector | None = None) -> Mode
         raise ModelError(f"{name} is not an oddwatch model, or is damaged.") from error
     except OSError as error:
         raise ModelError(f"{name} cannot be read: {error.strerror or error}.") from error
-    given = registry.name_of(detector) if isinstance(detector, Detector) else detector
-    if given is None and content.detector not in registry.BUILT_IN:
+    given = registry.create(trusted) if trusted else None
+    is_vouched_for = given is not None and registry.name_of(given) == content.detector
+    if not is_vouched_for and content.detector not in registry.BUILT_IN:
         raise ModelError(
             f"{name} was made by the detector {content.detector}, which is not part of oddwatch. "
             f"If you trust that code, add --detector {content.detector}"
         )
-    if given not in (None, content.detector):
-        raise UsageError(f"{name} was made by the {content.detector} detector, not {given}.")
-    kind = registry.create(detector or content.detector, content.settings)
+    kind = registry.create(
+        given if given and is_vouched_for else content.detector, content.settings
+    )
     return Model(kind, state, content.profile)
 
 
@@ -111,3 +115,15 @@ def _digest(content: bytes, state: State) -> str:
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
         digest.update(array.tobytes())
     return digest.hexdigest()
+
+
+def open_model(
+    model: Model | StrPath,
+    detector: str | Detector | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Model:
+    """A model as a job is given it, with the --detector and settings that came beside it."""
+    opened = model if isinstance(model, Model) else load_model(model, trusted=detector)
+    if detector and (asked := registry.name_of(registry.create(detector))) != opened.detector_name:
+        raise UsageError(f"The model was made by the {opened.detector_name} detector, not {asked}.")
+    return Model(registry.create(opened.detector, settings), opened.state, opened.profile)

@@ -6,12 +6,12 @@ from typing import Any
 
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Detector, Scorer, State
-from oddwatch.errors import UsageError
+from oddwatch.errors import FootageError, UsageError
 from oddwatch.model.calibration import Calibration, Scale
 from oddwatch.model.examples import Example
 from oddwatch.model.views import View
 from oddwatch.model.zones import Zones
-from oddwatch.video.frames import FrameSpec
+from oddwatch.video.frames import FrameSpec, describe_shape, same_shape
 
 MAX_LISTED_SOURCES = 50
 
@@ -77,6 +77,13 @@ class Model:
     @cached_property
     def scorer(self) -> Scorer:
         return self.detector.scorer(self.state)
+
+    def check_shape(self, source: str, aspect: float, name: str = "the model") -> None:
+        if not same_shape(aspect, self.aspect):
+            raise FootageError(
+                f"{source} is {describe_shape(aspect)} but {name} was learned on "
+                f"{describe_shape(self.aspect)} footage. Learn a model for this camera with oddwatch learn."
+            )
 
     def revised(self, **changes: Any) -> "Model":
         """The same model with these fields of its profile changed."""

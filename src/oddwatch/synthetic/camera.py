@@ -45,7 +45,9 @@ class Camera:
             grain = sheet[top : top + self.height, left : left + self.width]
             yield cv2.addWeighted(picture, self.light, grain, 1.0, -128), time_s
 
-    def record(self, path: Path, actors: Sequence[Actor], duration_s: float, *, seed: int = 0) -> Path:
+    def record(
+        self, path: Path, actors: Sequence[Actor], duration_s: float, *, seed: int = 0
+    ) -> Path:
         return self.encode(path, self.film(actors, duration_s, seed=seed))
 
     def encode(self, path: Path, pictures: Iterable[tuple[Pixels, float]]) -> Path:

@@ -58,7 +58,13 @@ class Actor:
 
 
 def crossing(
-    start_s: float, y: float, *, rightward: bool, pace: float = 1.0, shape: Shape = "person", look: int = 0
+    start_s: float,
+    y: float,
+    *,
+    rightward: bool,
+    pace: float = 1.0,
+    shape: Shape = "person",
+    look: int = 0,
 ) -> Actor:
     ends = (-_OFF_STAGE, 1 + _OFF_STAGE) if rightward else (1 + _OFF_STAGE, -_OFF_STAGE)
     end_s = start_s + _seconds_to_walk(1 + 2 * _OFF_STAGE, y) / pace

@@ -18,7 +18,9 @@ from oddwatch.video.clip import PREVIEW, Clip, check_frame_size
 from oddwatch.video.frames import MAX_FRAME_PIXELS, Frame, FrameSpec, Sampler, Span
 from oddwatch.video.scaling import resize
 
-PICTURE_SUFFIXES = frozenset((".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"))
+PICTURE_SUFFIXES = frozenset(
+    (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+)
 # Pillow goes by content, and some of its formats run other programs.
 _FORMATS = ("BMP", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 _UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)

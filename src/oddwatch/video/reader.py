@@ -34,7 +34,9 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span] = WHOLE) -> Iterator
                 continue
             adjoins = last is not None and item.index == last.index + 1
             if last and lost_since_s is not None and not (item.lost and adjoins):
-                yield Gap(GapKind.DAMAGED, lost_since_s, item.time_s if adjoins else last.time_s + step_s)
+                yield Gap(
+                    GapKind.DAMAGED, lost_since_s, item.time_s if adjoins else last.time_s + step_s
+                )
                 lost_since_s = None
             elif last and adjoins and item.time_s - last.time_s > MAX_FRAME_INTERVAL_S:
                 yield Gap(GapKind.NOT_RECORDED, last.time_s + min(step_s, 1.0), item.time_s)

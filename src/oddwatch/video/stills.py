@@ -10,8 +10,13 @@ from oddwatch.video.frames import Frame, FrameSpec, Span
 
 
 def display_spec(aspect: float, longest_side: int = 640, rate_hz: float | None = None) -> FrameSpec:
-    width, height = min(longest_side, longest_side * aspect), min(longest_side, longest_side / aspect)
-    return FrameSpec(2 * max(round(width / 2), 8), 2 * max(round(height / 2), 8), rate_hz, colour=True)
+    width, height = (
+        min(longest_side, longest_side * aspect),
+        min(longest_side, longest_side / aspect),
+    )
+    return FrameSpec(
+        2 * max(round(width / 2), 8), 2 * max(round(height / 2), 8), rate_hz, colour=True
+    )
 
 
 def still(clip: Clip, time_s: float) -> Pixels:
@@ -29,4 +34,6 @@ def to_jpeg(rgb: Pixels) -> bytes:
 
 
 def from_jpeg(jpeg: bytes) -> Pixels:
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))[..., ::-1].copy()
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))[
+        ..., ::-1
+    ].copy()

@@ -68,7 +68,9 @@ class _Tally:
                 if packet.is_key and packet.time_s >= next_mark_s and data.pos is not None:
                     stamp = data.dts if data.pts is None else data.pts
                     self.bookmarks.append(
-                        Bookmark(packet.time_s, self.frame_count, data.pos, stamp or 0, self.checksum)
+                        Bookmark(
+                            packet.time_s, self.frame_count, data.pos, stamp or 0, self.checksum
+                        )
                     )
                     next_mark_s = packet.time_s + _BOOKMARK_EVERY_S
                 self.checksum = zlib.crc32(memoryview(data), self.checksum)

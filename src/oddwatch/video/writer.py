@@ -8,6 +8,7 @@ from typing import Self
 import av
 
 from oddwatch.arrays import Pixels
+from oddwatch.files import SIGNATURE
 
 _TICK = Fraction(1, 90_000)
 
@@ -15,6 +16,7 @@ _TICK = Fraction(1, 90_000)
 class VideoWriter:
     def __init__(self, path: Path, width: int, height: int, fps: float, *, crf: int = 24) -> None:
         self._container = av.open(f"file:{path}", "w", "mp4", options={"movflags": "+faststart"})
+        self._container.metadata["comment"] = SIGNATURE
         self._stream = self._container.add_stream(
             "libx264",
             rate=Fraction(fps).limit_denominator(1001),

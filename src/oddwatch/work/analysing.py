@@ -20,7 +20,9 @@ class PieceResult:
     gaps: list[Gap] = field(default_factory=list)
 
 
-def samples(model: Model, unit: Unit, clock: Clock, *, with_heat: bool = False) -> Iterator[tuple[Item, Sample | None]]:
+def samples(
+    model: Model, unit: Unit, clock: Clock, *, with_heat: bool = False
+) -> Iterator[tuple[Item, Sample | None]]:
     """Everything after the lead-in: each frame with its sample, each gap with None."""
     pipeline = Pipeline(model, with_heat=with_heat)
     for item in read_unit(unit, model.frame_spec, clock):

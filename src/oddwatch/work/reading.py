@@ -39,7 +39,9 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Iterator[Item]:
         wanted = last if any(last is piece for piece in unit.pieces) else None
         is_joined = first.link is Link.CERTAIN
         is_first_picture, minute, hour = True, -1, None
-        for content in reader.read(recording.clip, spec, [Span(first.span.start_s, last.span.end_s)]):
+        for content in reader.read(
+            recording.clip, spec, [Span(first.span.start_s, last.span.end_s)]
+        ):
             if isinstance(content, Gap):
                 yield Item(wanted, content, 0.0, None, is_joined)
                 continue
@@ -51,7 +53,10 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Iterator[Item]:
                     content.follows_break = not is_joined
                 is_first_picture = False
                 recent.append(content.pixels)
-            if recording.clock_s is not None and (recording.clock_s + content.time_s) // 60 != minute:
+            if (
+                recording.clock_s is not None
+                and (recording.clock_s + content.time_s) // 60 != minute
+            ):
                 minute = int(recording.clock_s + content.time_s) // 60
                 hour = clock.at(minute * 60).hour
             piece = wanted if wanted and content.time_s >= wanted.span.start_s else None

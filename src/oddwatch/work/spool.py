@@ -22,7 +22,9 @@ def write(file: BinaryIO, observation: Observation, *, starts_run: bool) -> None
     shape = (*planes.shape, *[0] * (4 - planes.ndim))
     hour = -1 if observation.hour is None else observation.hour
     kind = planes.dtype.str.encode()
-    file.write(_HEADER.pack(observation.time_s, hour, starts_run, kind, *shape, len(packed)) + packed)
+    file.write(
+        _HEADER.pack(observation.time_s, hour, starts_run, kind, *shape, len(packed)) + packed
+    )
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,11 @@ def runs(path: Path) -> Iterator[SpooledStretch]:
 
 def rejoin(earlier: SpooledStretch, later: SpooledStretch) -> list[SpooledStretch]:
     """One stretch if the two were cut from each other, otherwise both."""
-    if (earlier.path, earlier.run, earlier.first + len(earlier)) != (later.path, later.run, later.first):
+    if (earlier.path, earlier.run, earlier.first + len(earlier)) != (
+        later.path,
+        later.run,
+        later.first,
+    ):
         return [earlier, later]
     offsets, times_s = earlier.offsets + later.offsets, earlier.times_s + later.times_s
     return [SpooledStretch(earlier.path, offsets, times_s, earlier.run, earlier.first)]

@@ -118,13 +118,17 @@ def examine(examiners: Examiners, asked: Notes, tick: Tick) -> list[Calibration]
         return [part for part in parts if part]
 
 
-def calibrate(detector: Detector, scorer: Scorer, stretch: Stretch, zones: Zones) -> Calibration | None:
+def calibrate(
+    detector: Detector, scorer: Scorer, stretch: Stretch, zones: Zones
+) -> Calibration | None:
     stream, pool = scorer(), Pooling(detector.cues, zones)
     rows = []
     for observation in stretch:
         if (maps := stream.push(observation)) is not None:
             pooled = pool(maps)
-            rows.append([observation.time_s, *(pooled[c][0] if c in pooled else 0 for c in detector.cues)])
+            rows.append(
+                [observation.time_s, *(pooled[c][0] if c in pooled else 0 for c in detector.cues)]
+            )
     if not rows:
         return None
     table = np.array(rows)
@@ -139,7 +143,9 @@ def calibrate(detector: Detector, scorer: Scorer, stretch: Stretch, zones: Zones
     return Calibration(max(float(table[-1, 0] - table[0, 0]), 0.1), tails)
 
 
-def _observe(syllabus: Syllabus, unit: Unit, path: Path, tick: Tick) -> tuple[tuple[View, ...], list[tuple[str, Gap]]]:
+def _observe(
+    syllabus: Syllabus, unit: Unit, path: Path, tick: Tick
+) -> tuple[tuple[View, ...], list[tuple[str, Gap]]]:
     observing, collector, gaps = Observing(syllabus.detector), ViewCollector(), []
     starts_run = True
     with path.open("wb") as file:
@@ -153,7 +159,9 @@ def _observe(syllabus: Syllabus, unit: Unit, path: Path, tick: Tick) -> tuple[tu
             if frame.pixels is None:
                 continue
             collector.push(frame.pixels, item.run_s)
-            observation = observing.push(frame.pixels, item.run_s, follows_break=frame.follows_break, hour=item.hour)
+            observation = observing.push(
+                frame.pixels, item.run_s, follows_break=frame.follows_break, hour=item.hour
+            )
             starts_run |= observing.restarted
             if observation:
                 spool.write(file, observation, starts_run=starts_run)

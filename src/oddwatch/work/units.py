@@ -46,6 +46,10 @@ class Unit:
         return hashlib.sha256(repr((settings, parts)).encode()).hexdigest()[:32]
 
 
+def whole(recording: Recording) -> Unit:
+    return Unit("", (), (Piece(recording, Span(), Link.NONE),))
+
+
 def unit_length_s(history_s: float) -> float:
     """Long enough that warming up costs under a tenth."""
     return 600.0 if history_s > 5 else 60.0

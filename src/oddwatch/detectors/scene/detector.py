@@ -32,7 +32,9 @@ class Scene(MergingDetector):
         "size": Cue("An unusual size or shape for this spot", 2.0, steepness=2),
         "presence": Cue("Present where almost nothing goes", 0.7),
         "timing": Cue("Movement at a time when the scene is usually still", 0.6),
-        "stay": Cue("Someone or something stays where nothing usually does", 3.0, MAX_DWELL_S, steepness=2),
+        "stay": Cue(
+            "Someone or something stays where nothing usually does", 3.0, MAX_DWELL_S, steepness=2
+        ),
         "standing": Cue("Someone stands where the view is usually clear", 0.7, 20.0),
         "scatter": Cue("A crowd scatters", 1.8, is_widespread=True),
     }

@@ -41,9 +41,13 @@ class Standing:
         fidgets = np.zeros(excess.shape, np.uint8)
         fidgets.put(slow, excess.take(slow) > 0)
         cv2.accumulateWeighted(excess, self._unfamiliar, -math.expm1(-elapsed_s / _LOOK_FADE_S))
-        cv2.accumulateWeighted(grow(fidgets, 17), self._fidget, -math.expm1(-elapsed_s / _FIDGET_FADE_S))
+        cv2.accumulateWeighted(
+            grow(fidgets, 17), self._fidget, -math.expm1(-elapsed_s / _FIDGET_FADE_S)
+        )
         self._is_idle = bool(self._fidget.max() < _NO_FIDGET)
         if self._is_idle:
             self._unfamiliar[:] = self._fidget[:] = 0
             return None
-        return np.asarray(box_mean(self._unfamiliar, 13) * np.minimum(self._fidget / _FULL_FIDGET, 1))
+        return np.asarray(
+            box_mean(self._unfamiliar, 13) * np.minimum(self._fidget / _FULL_FIDGET, 1)
+        )

@@ -85,7 +85,9 @@ class SceneStream:
         before = self._carried or [np.zeros((rows, columns, 4), np.float32)] * 2
         self._carried = []
         for carried, kept, new in zip(before, keep, news, strict=True):
-            moved = cv2.transform(cv2.remap(carried, origins, None, cv2.INTER_LINEAR), np.diag(kept))
+            moved = cv2.transform(
+                cv2.remap(carried, origins, None, cv2.INTER_LINEAR), np.diag(kept)
+            )
             moved.reshape(-1, 4)[seen.cells] += new
             self._carried.append(moved)
 

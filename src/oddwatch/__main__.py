@@ -1,0 +1,3 @@
+from oddwatch.cli.main import main
+
+main()

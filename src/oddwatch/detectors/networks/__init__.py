@@ -1,0 +1,1 @@
+"""CR-AE, Memory AE and their hybrid. The only package that imports PyTorch."""

@@ -1,0 +1,108 @@
+"""CR-AE: a convolutional encoder whose every level feeds its own attention ConvLSTM."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import selu
+
+from oddwatch.detectors.networks.convlstm import PeepholeConvLSTM, attend
+from oddwatch.detectors.networks.layers import Level, Recall, Reconstruction, table_1, xavier
+
+PAPER_LEVELS = table_1((128, 64, 64, 32))
+
+
+class CRAE(nn.Module):
+    """The defaults are the paper's: five grey frames in, the same five out."""
+
+    def __init__(
+        self,
+        levels: Sequence[Level] = PAPER_LEVELS,
+        *,
+        channels: int = 1,
+        frames_out: int = 5,
+        attention: bool = True,
+    ) -> None:
+        super().__init__()
+        self.channels, self.attention = channels, attention
+        widths = [level.width for level in levels]
+        below = [channels, *widths[:-1]]
+        self.encoder = nn.ModuleList(level.down(n) for level, n in zip(levels, below, strict=True))
+        self.recurrent = nn.ModuleList(PeepholeConvLSTM(width) for width in widths)
+        # Every level but the deepest also takes what was decoded from the level under it.
+        joined = [*(2 * width for width in widths[:-1]), widths[-1]]
+        outputs = [frames_out * channels, *widths[:-1]]
+        self.decoder = nn.ModuleList(map(Level.up, levels, joined, outputs))
+        xavier(self)
+
+    def forward(self, clip: Tensor) -> Reconstruction:
+        """The plain computation. `clip` is (batch, time, channels, height, width)."""
+        hiddens: list[list[Tensor]] = []
+        for lstm, features in zip(self.recurrent, self.encode(clip.flatten(0, 1)), strict=True):
+            steps = features.unflatten(0, clip.shape[:2]).unbind(1)
+            hidden = cell = torch.zeros_like(steps[0])
+            hiddens.append([])
+            for x in steps:
+                hidden, cell = lstm(x, hidden, cell)
+                hiddens[-1].append(hidden)
+        return self.decode(hiddens, clip.shape[-2:])
+
+    def encode(self, frames: Tensor) -> list[Tensor]:
+        """Equation 1: each level's features, for (batch, channels, height, width)."""
+        features = []
+        for convolution in self.encoder:
+            frames = selu(convolution(frames))
+            features.append(frames)
+        return features
+
+    def decode(self, hiddens: list[list[Tensor]], size: Sequence[int]) -> Reconstruction:
+        """Equations 7 to 9, from each level's hidden state at each step."""
+        states, attention = [], []
+        for steps in hiddens:
+            state, weights = attend(steps if self.attention else steps[-1:])
+            states.append(state)
+            attention.append(weights)
+        states, recalls = self.recall(states)
+        sizes = [size, *(state.shape[-2:] for state in states[:-1])]
+        decoded = states[-1]
+        for level in reversed(range(len(states))):
+            if level < len(states) - 1:
+                decoded = torch.cat((states[level], selu(decoded)), dim=1)
+            decoded = self.decoder[level](decoded, output_size=list(sizes[level]))
+        return Reconstruction(decoded.unflatten(1, (-1, self.channels)), attention, recalls)
+
+    def recall(self, states: list[Tensor]) -> tuple[list[Tensor], list[Recall]]:
+        """Where the hybrid puts its memory."""
+        return states, []
+
+
+class SlidingCRAE:
+    """The same result as `forward` on each window, at about half the work.
+
+    A frame is encoded and convolved into gates once, not once for each window that holds it, and
+    a window's first step skips convolving a hidden state that is all zeros.
+    """
+
+    def __init__(self, network: CRAE, steps: int) -> None:
+        self._network = network
+        self._gates: deque[list[Tensor]] = deque(maxlen=steps)
+
+    def push(self, frame: Tensor) -> Reconstruction | None:
+        """`frame` is (batch, channels, height, width). None until a window is full."""
+        network = self._network
+        lstms = [lstm for lstm in network.recurrent if isinstance(lstm, PeepholeConvLSTM)]
+        features = network.encode(frame)
+        self._gates.append([lstm.from_input(x) for lstm, x in zip(lstms, features, strict=True)])
+        if len(self._gates) != self._gates.maxlen:
+            return None
+        hiddens = []
+        for level, lstm in enumerate(lstms):
+            steps: list[Tensor] = []
+            cell = torch.zeros_like(features[level])
+            for gates in self._gates:
+                summed = lstm.from_hidden(steps[-1]).add_(gates[level]) if steps else gates[level]
+                hidden, cell = lstm.update(summed, cell)
+                steps.append(hidden)
+            hiddens.append(steps)
+        return network.decode(hiddens, frame.shape[-2:])

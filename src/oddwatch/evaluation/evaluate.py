@@ -1,0 +1,219 @@
+"""oddwatch evaluate."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from oddwatch.detectors import registry
+from oddwatch.detectors.contract import Detector
+from oddwatch.errors import UsageError
+from oddwatch.evaluation.dataset import DataSet, DataSetError, Scene
+from oddwatch.evaluation.evaluation import Evaluation, left_out
+from oddwatch.evaluation.figures import Truth, measure
+from oddwatch.evaluation.labels import read_scores
+from oddwatch.evaluation.layouts import open_dataset
+from oddwatch.evaluation.metrics import has_both_classes
+from oddwatch.evaluation.publish import evaluation_folder, publish
+from oddwatch.evaluation.trial import Trial, run_trial
+from oddwatch.files import StrPath
+from oddwatch.footage.recording import Camera, Recording
+from oddwatch.footage.request import Footage
+from oddwatch.footage.wallclock import Clock
+from oddwatch.jobs.gather import arrange, survey
+from oddwatch.jobs.scratch import scratch_beside
+from oddwatch.jobs.teaching import Lesson, Teacher
+from oddwatch.jobs.tracking import run_units
+from oddwatch.model.file import load_model
+from oddwatch.model.model import Model
+from oddwatch.progress import OnProgress, ignore_progress
+from oddwatch.video import reader
+from oddwatch.video.clip import Clip
+from oddwatch.work.units import whole
+from oddwatch.work.workers import Workers, start_workers
+
+BASELINE = "difference"
+_BASELINE_BUDGET_S = 600.0  # it learns only its alarm level
+
+
+def evaluate(
+    dataset: StrPath,
+    output: StrPath | None = None,
+    *,
+    detector: str | Detector | Sequence[str | Detector] = (),
+    settings: Mapping[str, Any] | None = None,
+    model: Model | StrPath | None = None,
+    scores: StrPath | Sequence[StrPath] = (),
+    camera: str = "each",
+    fps: float | None = None,
+    jobs: int | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Evaluation:
+    """Learn on the training part, scan the test part, and measure. `output` gets the report."""
+    named = [detector] if isinstance(detector, str | Detector) else list(detector)
+    files = [Path(scores)] if isinstance(scores, str | Path) else [Path(f) for f in scores]  # type: ignore[union-attr]
+    entrants = _entrants(named, settings, model, has_scores=bool(files))
+    data = open_dataset(Path(dataset), camera=camera, fps=fps)
+    if not data.test:
+        raise DataSetError(f"{dataset} has no test clips.")
+    clips = [reader.probe(test.path, data.fps) for test in data.test]
+    for test, clip in zip(data.test, clips, strict=True):
+        test.check(clip)
+    given = [read_scores(file, data.test, [clip.frame_count for clip in clips]) for file in files]
+
+    with (
+        nullcontext() if output is None else evaluation_folder(Path(output)) as folder,
+        start_workers(jobs) as workers,
+        scratch_beside(None if output is None else Path(output, "evaluation")) as scratch,
+    ):
+        examiner = _Examiner(
+            data,
+            dict(zip((t.path for t in data.test), clips, strict=True)),
+            workers,
+            scratch,
+            on_progress,
+        )
+        entries = [examiner.enter(entrant) for entrant in entrants]
+        outsiders = [
+            _Entry(f.name, [Trial(s, s) for s in each], None)
+            for f, each in zip(files, given, strict=True)
+        ]
+        if BASELINE not in (entry.name for entry in entries):
+            outsiders.append(examiner.enter(registry.create(BASELINE)))
+        evaluation = _conclude(data, clips, entries + outsiders, examiner.notes)
+        if folder:
+            publish(evaluation, folder)
+    return evaluation
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    trials: list[Trial]
+    training_s: float | None
+
+
+def _entrants(
+    named: list[str | Detector],
+    settings: Mapping[str, Any] | None,
+    model: Model | StrPath | None,
+    *,
+    has_scores: bool,
+) -> list[Detector | Model]:
+    entrants: list[Detector | Model] = []
+    if model is not None:
+        # A detector of one's own that is named beside a model vouches for that model.
+        own = next((d for d in named if d not in registry.BUILT_IN), None)
+        entrants.append(model if isinstance(model, Model) else load_model(model, trusted=own))
+        named = [
+            d
+            for d in named
+            if d is not own or registry.name_of(registry.create(d)) != entrants[0].detector_name
+        ]
+    elif not named and not has_scores:
+        named = [registry.DEFAULT]
+    return entrants + registry.create_each(named, settings or {})
+
+
+class _Examiner:
+    def __init__(
+        self,
+        data: DataSet,
+        clips: dict[Path, Clip],
+        workers: Workers,
+        scratch: Path,
+        on_progress: OnProgress,
+    ) -> None:
+        self._data, self._clips, self._workers, self._on_progress = (
+            data,
+            clips,
+            workers,
+            on_progress,
+        )
+        self._teacher = Teacher(workers, Clock(), scratch, on_progress)
+        self._training: dict[Scene, list[Camera]] = {}
+        self.notes: list[str] = []
+
+    def enter(self, entrant: Detector | Model) -> _Entry:
+        is_given = isinstance(entrant, Model)
+        name = entrant.detector_name if isinstance(entrant, Model) else registry.name_of(entrant)
+        trials, training_s = [], 0.0
+        for scene in self._data.scenes:
+            began_s = time.monotonic()
+            model = entrant if isinstance(entrant, Model) else self._learn(entrant, scene, name)
+            training_s += time.monotonic() - began_s
+            jobs = []
+            for test in scene.test:
+                clip = self._clips[test.path]
+                if is_given:
+                    model.check_shape(clip.source, clip.aspect)
+                recording = Recording(clip, Clock().start_of(clip))
+                jobs.append((whole(recording), model, (recording, test)))
+            results = run_units(
+                self._workers, run_trial, jobs,
+                stage=f"Testing {name}", on_progress=self._on_progress, gpu=model.detector.prefers_gpu,
+            )  # fmt: skip
+            trials += [trial for _, trial in results]
+        if not scene.train and not is_given:  # the baseline, which had only the test clips to go by
+            trials = [replace(trial, events=None) for trial in trials]
+        return _Entry(name, trials, None if is_given else training_s)
+
+    def _learn(self, detector: Detector, scene: Scene, name: str) -> Model:
+        if not scene.train and name != BASELINE:
+            raise DataSetError(
+                f"{self._data.name} has no training clips for {scene.test[0].name}. Give a model with -m."
+            )
+        if scene not in self._training:
+            request = Footage(scene.train or (scene.test[0].path,), fps=self._data.fps)
+            surveyed = survey(request, self._workers, self._on_progress)
+            self._training[scene] = arrange(surveyed)
+            self.notes += [f"Left out of training: {bad.reason}" for bad in surveyed.unreadable]
+        lesson = Lesson(detector, budget_s=_BASELINE_BUDGET_S if name == BASELINE else None)
+        return self._teacher.teach(self._training[scene], lesson, stage=f"Learning {name}")
+
+
+def _conclude(
+    data: DataSet, clips: list[Clip], entries: list[_Entry], notes: list[str]
+) -> Evaluation:
+    truths = []
+    for number, (test, clip) in enumerate(zip(data.test, clips, strict=True)):
+        trials = [entry.trials[number] for entry in entries]
+        times_s = next(trial.times_s for trial in trials if trial.times_s is not None)
+        if any(len(trial.scores) != clip.frame_count for trial in trials):
+            raise DataSetError(
+                f"{clip.source} changed, or could not be read, during the evaluation."
+            )
+        is_judged = ~np.isnan([trial.scores for trial in trials]).any(axis=0)
+        truths.append(Truth(times_s, test.truth(times_s), is_judged, clip.frame_interval_s))
+    if not has_both_classes(np.concatenate([truth.judged for truth in truths])):
+        raise DataSetError(
+            f"The scored frames of {data.name} are all normal or all anomalous; AUC needs both."
+        )
+    names = [entry.name for entry in entries]
+    results = [
+        measure(
+            e.name if names.index(e.name) == at else f"{e.name} ({at + 1})",
+            e.trials,
+            truths,
+            e.training_s,
+        )
+        for at, e in enumerate(entries)
+    ]
+    notes = [*data.notes, *notes]
+    if count := left_out(truths):
+        notes.append(f"{count} frames have no score from some entrant, and are left out for all.")
+    if count := results[0].one_class_clips:
+        notes.append(
+            f"{count} of {len(truths)} clips have one class only, and are left out of the per-clip mean."
+        )
+    if any(result.rbdc is not None for result in results):
+        masked = sum(test.load_masks is not None for test in data.test)
+        notes.append(
+            f"Localisation uses the {masked} clips with masks. Regions are the masks' connected "
+            "components, linked into tracks by overlap."
+        )
+    return Evaluation(data, results, [entry.trials for entry in entries], truths, clips, notes)

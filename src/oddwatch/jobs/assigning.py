@@ -1,0 +1,101 @@
+"""Which model scans which camera: one given for all, one from a folder, or one learned now."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oddwatch.detectors import registry
+from oddwatch.detectors.contract import Detector
+from oddwatch.errors import ModelError
+from oddwatch.files import StrPath, as_text, slug
+from oddwatch.footage.recording import Camera
+from oddwatch.jobs.teaching import Lesson, Teacher
+from oddwatch.model.file import check_replaceable, load_model, open_model, save_model
+from oddwatch.model.model import Model
+from oddwatch.model.zones import Zones
+from oddwatch.times import format_length
+
+_SAMPLE_S, _SAMPLE_SHARE, _MAX_SAMPLE_S = 1800.0, 0.1, 24 * 3600.0
+_QUICK_SAMPLE_S, _QUICK_SHARE = 120.0, 0.02
+_THIN_FOOTAGE_S = 60.0
+
+
+@dataclass(frozen=True)
+class Assignment:
+    model: Model
+    name: str
+    notes: list[str]
+
+
+class Assigner:
+    def __init__(
+        self,
+        model: Model | StrPath | None,
+        detector: str | Detector | None,
+        settings: Mapping[str, Any] | None,
+        zones: Zones | None,
+    ) -> None:
+        """Opens what it can now, so that a bad model is reported before any footage is read."""
+        self._detector, self._settings, self._zones = detector, settings, zones
+        self._folder: Path | None = None
+        self._given: Assignment | None = None
+        if model is None:
+            registry.create(detector or registry.DEFAULT, settings)
+        elif not isinstance(model, Model) and Path(model).is_dir():
+            self._folder = Path(model)
+            if not any(self._folder.glob("*.model")):
+                raise ModelError(f"{as_text(model)} is a folder with no .model files in it.")
+        else:
+            self._given = self._opened(model)
+
+    def assign(self, camera: Camera, results: Path, teacher: Teacher, *, quick: bool) -> Assignment:
+        file_name = f"{slug(camera.name)}.model"
+        if self._given:
+            assignment = self._given
+        elif self._folder and (self._folder / file_name).exists():
+            assignment = self._opened(self._folder / file_name)
+        else:
+            assignment = self._learned(camera, results / file_name, teacher, quick=quick)
+            if self._folder:
+                assignment.notes.append(f"{as_text(self._folder)} has no {file_name}.")
+        clip = camera.recordings[0].clip
+        assignment.model.check_shape(clip.source, clip.aspect, assignment.name)
+        return assignment
+
+    def _opened(self, model: Model | StrPath) -> Assignment:
+        opened = open_model(model, self._detector, self._settings)
+        if self._zones:
+            opened = opened.revised(zones=self._zones)
+        return Assignment(
+            opened, "the model" if isinstance(model, Model) else as_text(model), _notes(opened)
+        )
+
+    def _learned(self, camera: Camera, path: Path, teacher: Teacher, *, quick: bool) -> Assignment:
+        """The model from the first run is kept, unless another detector is asked for."""
+        check_replaceable(path)
+        detector = registry.create(self._detector or registry.DEFAULT, self._settings)
+        model = load_model(path, trusted=self._detector) if path.exists() else None
+        if model is None or ((self._detector or self._settings) and model.detector != detector):
+            least_s, share = (
+                (_QUICK_SAMPLE_S, _QUICK_SHARE) if quick else (_SAMPLE_S, _SAMPLE_SHARE)
+            )
+            budget_s = min(max(least_s, share * camera.wanted_s), _MAX_SAMPLE_S)
+            lesson = Lesson(detector, self._zones or Zones(), budget_s=budget_s)
+            model = teacher.teach([camera], lesson, stage=f"Learning {camera.name}")
+            save_model(model, path)
+        elif self._zones and self._zones != model.profile.zones:
+            save_model(model := model.revised(zones=self._zones), path)
+        length = format_length(model.profile.origin.duration_s)
+        note = (
+            f"No model was given, so normal means common in {length} of this camera's own footage."
+        )
+        return Assignment(model, as_text(path), [note, *_notes(model)])
+
+
+def _notes(model: Model) -> list[str]:
+    if (length_s := model.profile.origin.duration_s) >= _THIN_FOOTAGE_S:
+        return []
+    return [
+        f"The model has seen only {format_length(length_s)}, so it can tell only the plainest anomalies."
+    ]

@@ -1,0 +1,1 @@
+"""The one front end: embedded in report.html, or served."""

@@ -1,0 +1,35 @@
+// The data interface over HTTP. embedded.js is its twin inside a report.
+
+async function request(path, query = {}, method = "GET", body = undefined) {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  const problem = document.getElementById("problem");
+  try {
+    const response = await fetch(`api/${path}?${new URLSearchParams(given)}`, {
+      method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" },
+    });
+    const answer = await response.json();
+    if (!response.ok) throw new Error(typeof answer.detail === "string" ? answer.detail : response.statusText);
+    if (method !== "GET" || problem.dataset.offline) problem.hidden = true;
+    return answer;
+  } catch (error) {
+    problem.dataset.offline = error instanceof TypeError ? "yes" : "";
+    Object.assign(problem, { hidden: false, textContent: problem.dataset.offline ? "oddwatch cannot be reached." : error.message });
+    throw error;
+  }
+}
+
+const api = {
+  isServed: true,
+  overview: () => request("overview"),
+  events: (filter) => request("events", filter),
+  event: (id) => request(`events/${encodeURIComponent(id)}`),
+  timeline: (camera, from_s, to_s, buckets) => request("timeline", { camera, from_s, to_s, buckets }),
+  media: (path) => path.split("/").map(encodeURIComponent).join("/"),
+  status: () => request("status"),
+  picture: (camera, heat) => `api/picture?${new URLSearchParams({ camera, heat, at: Date.now() })}`,
+  setVerdict: (id, verdict) => request(`events/${id}/verdict`, {}, "PUT", { verdict }),
+  whatIf: (camera, sensitivity, from_s, to_s) => request("what-if", { camera, sensitivity, from_s, to_s }),
+  setSensitivity: (camera, sensitivity) => request("sensitivity", { camera }, "PUT", { sensitivity }),
+  zones: (camera) => request("zones", { camera }),
+  setZones: (camera, zones) => request("zones", { camera }, "PUT", zones),
+};

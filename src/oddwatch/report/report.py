@@ -1,0 +1,86 @@
+"""report.html: the front end with its data inside."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from oddwatch.events.event import MOMENT
+from oddwatch.report.page import data_url, render
+from oddwatch.results import events
+from oddwatch.results.gaps import FootageGap
+from oddwatch.results.overview import Verdict
+from oddwatch.results.store import Store, clock_of
+from oddwatch.results.timeline import timeline
+
+MAX_EVENTS = 1000
+MAX_GAPS = 200
+_EMBEDDED_THUMBNAILS = 40  # so that the page still makes sense when forwarded alone
+_TIMELINE_POINTS = 100_000  # shared among the cameras
+_MAX_CLIP_MARKS = 2000
+
+
+def report_html(
+    store: Store, folder: Path, cameras: Sequence[Verdict], gaps: Sequence[FootageGap]
+) -> str:
+    share = max(MAX_EVENTS // max(len(cameras), 1), 20)
+    listed = [
+        item
+        for camera in cameras
+        for kind in (None, MOMENT)
+        for item in events.find(store, events.Filter(camera=camera.name, kind=kind), limit=share)
+    ]
+    items = sorted(map(event_item, listed), key=lambda item: -item["rank"])
+    for item in items[:_EMBEDDED_THUMBNAILS]:
+        if item["thumbnail"] and (folder / item["thumbnail"]).is_file():
+            item["thumbnail"] = data_url((folder / item["thumbnail"]).read_bytes())
+    points = min(_TIMELINE_POINTS // max(len(cameras), 1), 20_000)
+    data = {
+        "overview": overview(store, cameras, gaps),
+        "events": items,
+        "event_count": events.count(store, events.Filter()),
+        "timelines": [timeline(store, c.name, c.start_s, c.end_s, points) for c in cameras],
+    }
+    return render("results", "oddwatch report", data)
+
+
+def overview(
+    store: Store, cameras: Sequence[Verdict], gaps: Sequence[FootageGap]
+) -> dict[str, Any]:
+    return {
+        "cameras": [
+            {**msgspec.to_builtins(camera), **_backdrop(store, camera)} for camera in cameras
+        ],
+        "gaps": gaps[:MAX_GAPS],
+        "gap_count": len(gaps),
+        "event_count": events.count(store, events.Filter()),
+        "loss_count": sum(gap.kind.is_loss for gap in gaps),
+        "cues": [cue for (cue,) in store.execute("SELECT DISTINCT cue FROM events ORDER BY cue")],
+    }
+
+
+def event_item(listed: events.Listed) -> dict[str, Any]:
+    return {
+        **msgspec.to_builtins(replace(listed.event, track=())),
+        "rank": events.rank(listed.event),
+        "axis_s": listed.axis_s,
+        "is_ongoing": listed.is_ongoing,
+        "verdict": listed.verdict,
+    }
+
+
+def _backdrop(store: Store, camera: Verdict) -> dict[str, Any]:
+    (picture,) = store.execute(
+        "SELECT picture FROM cameras WHERE name = ?", (camera.name,)
+    ).fetchone()
+    query = "SELECT axis_s, source FROM clips WHERE camera = ? ORDER BY position LIMIT ?"
+    offset = clock_of(store).at(camera.start_s).utcoffset() if camera.has_clock else None
+    return {
+        "picture": data_url(picture) if picture else None,
+        "clip_starts": []
+        if camera.has_clock
+        else [tuple(row) for row in store.execute(query, (camera.name, _MAX_CLIP_MARKS))],
+        "utc_offset_s": offset.total_seconds() if offset else 0,
+    }

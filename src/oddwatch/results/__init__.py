@@ -1,0 +1,1 @@
+"""A results folder: the store, its queries, and what is exported from it."""

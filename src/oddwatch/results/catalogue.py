@@ -1,0 +1,112 @@
+"""What the store knows of cameras and their clips."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from oddwatch.files import as_text, locate, natural_order
+from oddwatch.footage.cameras import EXEMPLARS
+from oddwatch.footage.discover import Candidate, Unreadable
+from oddwatch.footage.recording import Camera, Recording
+from oddwatch.results.store import Store
+from oddwatch.video.clip import Clip
+
+_ENCODER = msgspec.msgpack.Encoder(enc_hook=lambda path: os.fsencode(str(path.absolute())))
+_DECODER = msgspec.msgpack.Decoder(Clip, dec_hook=lambda _, name: _path(name))
+
+
+def save_camera(
+    store: Store, name: str, *, model: str, sensitivity: float, notes: Sequence[str], picture: bytes
+) -> None:
+    with store:
+        row = (name, model, sensitivity, msgspec.json.encode(notes).decode(), picture)
+        store.execute("REPLACE INTO cameras VALUES (?, ?, ?, ?, ?)", row)
+
+
+def save_clips(store: Store, camera: Camera, stamps: dict[str, str]) -> None:
+    rows = (
+        (
+            r.location,
+            r.clip.source,
+            camera.name,
+            stamps[r.location],
+            r.clock_s,
+            r.clip.duration_s,
+            msgspec.json.encode(
+                [(s.start_s, s.start_s + r.seconds_in(s)) for s in r.spans]
+            ).decode(),
+            _ENCODER.encode(r.clip),
+        )
+        for r in camera.recordings
+    )
+    with store:
+        store.executemany(
+            """INSERT INTO clips (location, source, camera, stamp, clock_s, duration_s, wanted, survey)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (location) DO UPDATE SET
+                source = ?2, camera = ?3, stamp = ?4, clock_s = ?5, duration_s = ?6, survey = ?8,
+                wanted = CASE ?7 WHEN '[]' THEN wanted ELSE ?7 END, problem = NULL""",
+            rows,
+        )
+
+
+def save_unreadable(store: Store, unreadable: Iterable[Unreadable]) -> None:
+    """Results from when the file could still be read are kept."""
+    with store:
+        store.executemany(
+            """INSERT INTO clips (location, source, problem) VALUES (?1, ?2, ?3)
+            ON CONFLICT (location) DO UPDATE SET problem = ?3, stamp = NULL""",
+            ((u.candidate.location, as_text(u.candidate.path), u.reason) for u in unreadable),
+        )
+
+
+def put_in_order(store: Store) -> None:
+    """Lay each camera's clips on its timeline: by the clock if all have one, else end to end."""
+    with store:
+        store.execute(
+            "DELETE FROM cameras WHERE name NOT IN (SELECT camera FROM clips WHERE camera NOT NULL)"
+        )
+        for (camera,) in store.execute(
+            "SELECT DISTINCT camera FROM clips WHERE camera NOT NULL"
+        ).fetchall():
+            query = "SELECT id, location, clock_s, duration_s FROM clips WHERE camera = ?"
+            clips = store.execute(query, (camera,)).fetchall()
+            clips.sort(key=lambda clip: (clip["clock_s"] or 0.0, natural_order(clip["location"])))
+            has_clock = all(clip["clock_s"] is not None for clip in clips)
+            end_s, rows = 0.0, []
+            for position, clip in enumerate(clips):
+                axis_s = max(clip["clock_s"], end_s - 2) if has_clock else end_s
+                end_s = axis_s + clip["duration_s"]
+                rows.append((position, axis_s, clip["id"]))
+            store.executemany("UPDATE clips SET position = ?, axis_s = ? WHERE id = ?", rows)
+
+
+def recall_survey(store: Store, candidate: Candidate, stamp: str) -> Clip | None:
+    query = "SELECT survey FROM clips WHERE location = ? AND stamp = ? AND stamp != ''"
+    row = store.execute(query, (candidate.location, stamp)).fetchone()
+    return replace(decode_survey(row["survey"]), path=candidate.path) if row else None
+
+
+def known_cameras(store: Store) -> list[Camera]:
+    """Each with a few of its recordings, by which later ones are recognised."""
+    cameras = []
+    for (name,) in store.execute("SELECT name FROM cameras ORDER BY name").fetchall():
+        query = "SELECT survey, clock_s FROM clips WHERE camera = ? AND survey NOT NULL ORDER BY position DESC LIMIT ?"
+        rows = store.execute(query, (name, EXEMPLARS)).fetchall()[::-1]
+        cameras.append(
+            Camera(
+                name, tuple(Recording(decode_survey(survey), clock_s) for survey, clock_s in rows)
+            )
+        )
+    return [camera for camera in cameras if camera.recordings]
+
+
+def decode_survey(survey: bytes) -> Clip:
+    clip: Clip = _DECODER.decode(survey)
+    return clip
+
+
+def _path(name: bytes) -> Path:
+    return locate(os.fsdecode(name))

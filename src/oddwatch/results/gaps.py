@@ -1,0 +1,78 @@
+"""Everything that was not analysed, and why."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import msgspec
+
+from oddwatch.footage.recording import JOIN_WITHIN_S
+from oddwatch.results.store import Store
+from oddwatch.times import format_length
+from oddwatch.video.frames import Gap, GapKind
+
+
+@dataclass(frozen=True)
+class FootageGap:
+    source: str
+    camera: str | None
+    kind: GapKind
+    start_s: float | None  # None if the file could not be opened at all
+    end_s: float | None
+    reason: str
+
+
+def find_gaps(store: Store) -> list[FootageGap]:
+    """Losses first."""
+    gaps = [*_unreadable(store), *_recorded(store), *_skipped(store), *_between_clips(store)]
+    return sorted(gaps, key=lambda gap: not gap.kind.is_loss)
+
+
+def _of(source: str, camera: str, gap: Gap) -> FootageGap:
+    return FootageGap(source, camera, gap.kind, gap.start_s, gap.end_s, f"{source}: {gap}.")
+
+
+def _unreadable(store: Store) -> Iterator[FootageGap]:
+    for source, camera, problem in store.execute(
+        "SELECT source, camera, problem FROM clips WHERE problem NOT NULL"
+    ):
+        yield FootageGap(source, camera, GapKind.UNREADABLE, None, None, problem)
+
+
+def _recorded(store: Store) -> Iterator[FootageGap]:
+    for source, camera, kind, start_s, end_s in store.execute(
+        """SELECT source, camera, kind, gaps.start_s, gaps.end_s
+        FROM gaps JOIN pieces ON piece_id = pieces.id JOIN clips ON clip_id = clips.id
+        ORDER BY camera, position, gaps.start_s"""
+    ):
+        yield _of(source, camera, Gap(GapKind(kind), round(start_s, 3), round(end_s, 3)))
+
+
+def _skipped(store: Store) -> Iterator[FootageGap]:
+    """Asked for and not yet scored: passed over by --quick, or not reached."""
+    covered = defaultdict(list)
+    for clip_id, start_s, end_s in store.execute(
+        "SELECT clip_id, start_s, end_s FROM pieces ORDER BY start_s"
+    ):
+        covered[clip_id].append((start_s, end_s))
+    query = "SELECT id, source, camera, wanted FROM clips ORDER BY camera, position"
+    for clip_id, source, camera, wanted in store.execute(query):
+        for at_s, until_s in msgspec.json.decode(wanted):
+            for start_s, end_s in (*covered[clip_id], (until_s, until_s)):
+                if min(start_s, until_s) - at_s > 1e-3:
+                    yield _of(source, camera, Gap(GapKind.SKIPPED, at_s, min(start_s, until_s)))
+                at_s = max(at_s, end_s)
+
+
+def _between_clips(store: Store) -> Iterator[FootageGap]:
+    query = """SELECT source, camera, clock_s, duration_s FROM clips
+        WHERE clock_s NOT NULL AND wanted != '[]' ORDER BY camera, position"""
+    for before, after in pairwise(store.execute(query)):
+        source, camera, clock_s, duration_s = before
+        pause_s = after["clock_s"] - clock_s - duration_s
+        if camera == after["camera"] and pause_s > JOIN_WITHIN_S:
+            reason = f"Nothing was recorded for {format_length(pause_s)} after {source}."
+            yield FootageGap(
+                source, camera, GapKind.NOT_RECORDED, duration_s, duration_s + pause_s, reason
+            )

@@ -1,0 +1,87 @@
+"""An event's marked clip and thumbnail."""
+
+import bisect
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from oddwatch.arrays import Box, Pixels
+from oddwatch.events.event import Event
+from oddwatch.files import slug
+from oddwatch.results.drawing import mark
+from oddwatch.results.excerpts import Excerpt
+from oddwatch.times import format_position
+from oddwatch.video import reader
+from oddwatch.video.frames import Frame, FrameSpec
+from oddwatch.video.stills import display_spec, to_jpeg
+from oddwatch.video.writer import VideoWriter
+
+CLIP_RATE_HZ = 12.5
+_BOX_LINGERS_S = 0.6
+
+
+def media_stem(event: Event) -> str:
+    """Readable, and different whenever the clip would be."""
+    when = (
+        event.start_time.strftime("%Y%m%d-%H%M%S")
+        if event.start_time
+        else format_position(event.start_s)
+    )
+    digest = hashlib.sha256(repr((event.id, event.end_s, event.peak_s, event.start_time)).encode())
+    return slug(f"{slug(event.camera)[:24]}-{when}") + f"-{digest.hexdigest()[:8]}"
+
+
+def pictures(parts: Sequence[Excerpt], spec: FrameSpec) -> Iterator[tuple[Pixels, float]]:
+    for part in parts:
+        for frame in reader.read(part.clip, spec, [part.span]):
+            if isinstance(frame, Frame) and frame.pixels is not None:
+                yield frame.pixels, part.offset_s + frame.time_s
+
+
+def cut(event: Event, parts: Sequence[Excerpt]) -> tuple[bytes, bytes] | None:
+    return encode(event, pictures(parts, display_spec(parts[0].clip.aspect, rate_hz=CLIP_RATE_HZ)))
+
+
+def encode(event: Event, timed: Iterable[tuple[Pixels, float]]) -> tuple[bytes, bytes] | None:
+    """The MP4 and the JPEG, or None if there are no pictures."""
+    timed = iter(timed)
+    if (first := next(timed, None)) is None:
+        return None
+    thumbnail, first_s = first
+    with TemporaryDirectory(prefix="oddwatch-") as folder:
+        path = Path(folder, "clip.mp4")
+        with VideoWriter(path, thumbnail.shape[1], thumbnail.shape[0], CLIP_RATE_HZ) as writer:
+            for picture, time_s in chain([first], timed):
+                if time_s <= event.peak_s + 0.02:
+                    thumbnail = picture.copy()
+                writer.write(marked(picture, event, time_s), time_s - first_s)
+        return path.read_bytes(), thumbnail_of(thumbnail, event)
+
+
+def thumbnail_of(picture: Pixels, event: Event) -> bytes:
+    return to_jpeg(mark(picture, caption(event, event.peak_s), event.box if event.track else None))
+
+
+def marked(picture: Pixels, event: Event, time_s: float, prefix: str = "") -> Pixels:
+    return mark(picture, prefix + caption(event, time_s), _box_at(event, time_s))
+
+
+def caption(event: Event, time_s: float) -> str:
+    if event.start_time is None:
+        return format_position(max(time_s, 0.0))
+    return (event.start_time + timedelta(seconds=time_s - event.start_s)).strftime(
+        "%Y-%m-%d %H:%M:%S %z"
+    )
+
+
+def _box_at(event: Event, time_s: float) -> Box | None:
+    if (
+        not event.track
+        or not event.start_s - _BOX_LINGERS_S <= time_s <= event.end_s + _BOX_LINGERS_S
+    ):
+        return None
+    after = bisect.bisect(event.track, time_s + 0.08, key=lambda point: point[0])
+    return event.track[max(after - 1, 0)][1]

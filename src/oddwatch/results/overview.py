@@ -1,0 +1,151 @@
+"""The verdict on each camera, in all and by day."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from oddwatch.events.event import LIGHTING, MOMENT, UNUSUAL
+from oddwatch.files import natural_order
+from oddwatch.results.gaps import FootageGap
+from oddwatch.results.pieces import CHUNKS
+from oddwatch.results.store import Store, clock_of
+from oddwatch.times import format_length
+from oddwatch.video.frames import GapKind
+
+_QUARTER_HOUR_S = 900  # every time zone's day begins on one
+_FIRST_SOURCES = (
+    "SELECT source FROM clips WHERE camera = ? AND wanted != '[]' ORDER BY position LIMIT 3"
+)
+
+
+@dataclass(frozen=True)
+class Day:
+    date: str
+    analysed_s: float
+    active_s: float
+    unusual_events: int
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    headline: str
+    clips: int
+    first_sources: list[str]
+    analysed_s: float
+    active_s: float  # in which something moved
+    trouble_s: float  # in which the camera was covered, moved, out of focus or frozen
+    skipped_s: float
+    gaps: int  # stretches lost to damage
+    unusual_events: int
+    trouble_events: int
+    model: str
+    sensitivity: float
+    notes: list[str]
+    has_clock: bool
+    start_s: float  # its timeline: seconds since 1970 if it has a clock, else from 0
+    end_s: float
+    days: list[Day]
+
+
+def verdicts(store: Store, gaps: Sequence[FootageGap]) -> list[Verdict]:
+    rows = store.execute("SELECT name, model, sensitivity, notes FROM cameras").fetchall()
+    found = [
+        _verdict(store, *row, [gap for gap in gaps if gap.camera == row["name"]]) for row in rows
+    ]  # type: ignore[call-arg]
+    return sorted(found, key=lambda verdict: natural_order(verdict.name))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _verdict(
+    store: Store, name: str, model: str, sensitivity: float, notes: str, gaps: list[FootageGap]
+) -> Verdict:
+    clips, clocks = store.execute(
+        "SELECT count(*) FILTER (WHERE wanted != '[]'), count(clock_s) = count(*) FROM clips WHERE camera = ?",
+        (name,),
+    ).fetchone()
+    analysed_s, active_s, trouble_s, start_s, end_s = store.execute(
+        f"""SELECT total(analysed_s), total(active_s), total(trouble_s), min(axis_s + chunks.start_s),
+        max(axis_s + chunks.end_s) FROM {CHUNKS} WHERE camera = ?""",
+        (name,),
+    ).fetchone()
+    first_s, last_s = store.execute(
+        "SELECT min(axis_s), max(axis_s + duration_s) FROM clips WHERE camera = ?", (name,)
+    ).fetchone()
+    query = "SELECT CAST(axis_s / ? AS INTEGER), kind, count(*) FROM events WHERE camera = ? GROUP BY 1, 2"
+    tallies = store.execute(query, (_QUARTER_HOUR_S, name)).fetchall()
+    unusual = sum(count for _, kind, count in tallies if kind == UNUSUAL)
+    trouble = sum(count for _, kind, count in tallies if kind not in (UNUSUAL, LIGHTING, MOMENT))
+    losses = sum(gap.kind.is_loss for gap in gaps)
+    skipped_s = sum((g.end_s or 0) - (g.start_s or 0) for g in gaps if g.kind is GapKind.SKIPPED)
+    if skipped_s or start_s is None:
+        start_s, end_s = first_s or 0.0, last_s or 0.0
+    by_quarter = {quarter: count for quarter, kind, count in tallies if kind == UNUSUAL}
+    return Verdict(
+        name=name,
+        headline=_headline(analysed_s, trouble_s, skipped_s, losses, unusual, trouble),
+        clips=clips,
+        first_sources=[source for (source,) in store.execute(_FIRST_SOURCES, (name,))],
+        analysed_s=round(analysed_s, 3),
+        active_s=round(active_s, 3),
+        trouble_s=round(trouble_s, 3),
+        skipped_s=round(skipped_s, 3),
+        gaps=losses,
+        unusual_events=unusual,
+        trouble_events=trouble,
+        model=model,
+        sensitivity=sensitivity,
+        notes=msgspec.json.decode(notes),
+        has_clock=bool(clocks),
+        start_s=start_s,
+        end_s=end_s,
+        days=_days(store, name, by_quarter) if clocks else [],
+    )
+
+
+def _headline(
+    analysed_s: float, trouble_s: float, skipped_s: float, losses: int, unusual: int, trouble: int
+) -> str:
+    caveats = [
+        *(
+            [f"{format_length(trouble_s)} could not be judged: see camera trouble"]
+            if trouble_s
+            else []
+        ),
+        *([counted(trouble, "spell") + " of camera trouble"] if trouble and not trouble_s else []),
+        *([f"{format_length(skipped_s)} skipped"] if skipped_s else []),
+        *([counted(losses, "gap") + " in the footage"] if losses else []),
+    ]
+    length = format_length(analysed_s)
+    if unusual:
+        finding = f"{counted(unusual, 'unusual event')} in {length}"
+    elif not analysed_s:
+        finding = "Nothing could be analysed"
+    elif caveats:
+        finding = f"No event in the {length} that could be analysed"
+    else:
+        finding = f"Nothing unusual in {length}"
+    return "; ".join([finding, *caveats])
+
+
+def _days(store: Store, name: str, events_by_quarter: dict[int, int]) -> list[Day]:
+    clock = clock_of(store)
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for quarter, analysed_s, active_s in store.execute(
+        f"""SELECT CAST((axis_s + chunks.start_s) / ? AS INTEGER), total(analysed_s), total(active_s)
+        FROM {CHUNKS} WHERE camera = ? GROUP BY 1""",
+        (_QUARTER_HOUR_S, name),
+    ):
+        totals[clock.at(quarter * _QUARTER_HOUR_S).date().isoformat()].update(
+            analysed=analysed_s, active=active_s
+        )
+    for quarter, count in events_by_quarter.items():
+        totals[clock.at(quarter * _QUARTER_HOUR_S).date().isoformat()].update(events=count)
+    return [
+        Day(date, t["analysed"], t["active"], t["events"]) for date, t in sorted(totals.items())
+    ]

@@ -1,0 +1,76 @@
+"""The SQLite file that is the record of every scan and watch. All else is exported from it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import TypeAlias
+
+from oddwatch.errors import OddwatchError
+from oddwatch.files import as_text
+from oddwatch.footage.discover import STORE_NAME
+from oddwatch.footage.wallclock import Clock
+
+Store: TypeAlias = sqlite3.Connection
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"ODDW")
+
+
+@contextmanager
+def open_store(folder: Path, *, create: bool = False) -> Iterator[Store]:
+    path = folder / STORE_NAME
+    if not create and not path.is_file():
+        raise OddwatchError(f"{as_text(folder)} holds no oddwatch results.")
+    is_new, is_empty = not path.exists(), False
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as store:
+            store.row_factory = sqlite3.Row
+            _prepare(store, path)
+            try:
+                yield store
+            except BaseException:
+                is_empty = is_new and not store.execute("SELECT 1 FROM clips").fetchone()
+                raise
+    except sqlite3.DatabaseError as error:
+        raise OddwatchError(f"{as_text(path)} cannot be used: {error}.") from error
+    finally:
+        if is_empty:
+            path.unlink()
+
+
+def setting(store: Store, name: str) -> str | None:
+    row = store.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
+    return row["value"] if row else None
+
+
+def set_setting(store: Store, name: str, value: str | None) -> None:
+    with store:
+        store.execute("REPLACE INTO settings VALUES (?, ?)", (name, value))
+
+
+def clock_of(store: Store) -> Clock:
+    return Clock.of(setting(store, "timezone"))
+
+
+def _prepare(store: Store, path: Path) -> None:
+    def pragma(name: str) -> int:
+        return int(store.execute(f"PRAGMA {name}").fetchone()[0])
+
+    if pragma("schema_version") == 0:
+        schema = (files(__package__) / "schema.sql").read_text("utf-8")
+        marks = (
+            f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+        )
+        store.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {marks} {schema} COMMIT;")
+    if pragma("application_id") != _APPLICATION_ID:
+        raise OddwatchError(
+            f"{as_text(path)} is another program's database. Choose another folder."
+        )
+    if (version := pragma("user_version")) > FORMAT_VERSION:
+        raise OddwatchError(
+            f"{as_text(path)} has results format {version}, and this oddwatch reads up to "
+            f"{FORMAT_VERSION}. Upgrade oddwatch."
+        )
+    store.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")

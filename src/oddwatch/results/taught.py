@@ -1,0 +1,40 @@
+"""What people taught on the review page. It lives in the store, and applies over any model."""
+
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from oddwatch.model.examples import Example
+from oddwatch.model.model import Model
+from oddwatch.model.zones import Zones
+from oddwatch.results.store import Store, set_setting, setting
+
+
+@dataclass(frozen=True)
+class Taught:
+    examples: tuple[Example, ...] = ()
+    zones: Zones | None = None  # None keeps the model's
+    sensitivity: float | None = None
+
+
+def taught(store: Store, camera: str) -> Taught:
+    return msgspec.json.decode(setting(store, f"taught {camera}") or "{}", type=Taught)
+
+
+def teach(store: Store, camera: str, lessons: Taught) -> None:
+    set_setting(store, f"taught {camera}", msgspec.json.encode(lessons).decode())
+
+
+def with_lessons(store: Store, camera: str, model: Model) -> Model:
+    return apply(taught(store, camera), model)
+
+
+def apply(lessons: Taught, model: Model) -> Model:
+    profile = model.profile
+    return model.revised(
+        examples=(*profile.examples, *lessons.examples),
+        zones=profile.zones
+        if lessons.zones is None
+        else replace(lessons.zones, mask=profile.zones.mask),
+        sensitivity=lessons.sensitivity or profile.sensitivity,
+    )

@@ -1,0 +1,108 @@
+"""--quick: guessing where something happens from key frames and packet sizes alone."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import av
+import cv2
+import numpy as np
+
+from oddwatch.arrays import Array
+from oddwatch.errors import FootageError
+from oddwatch.features.picture import Picture, changed_cells
+from oddwatch.features.planes import frame_spec
+from oddwatch.video.frames import Span
+from oddwatch.video.scaling import Scaler
+from oddwatch.video.videofile import packets_from
+from oddwatch.work.units import Piece, Unit
+from oddwatch.work.workers import Tick
+
+_KEY_EVERY_S = 3.9
+_NOTABLE_CELLS = 8.0
+_NOTABLE_DEVIATIONS = 5.0
+_SIZE_SLACK = 0.04  # of the usual bytes a second, which is how steady a still scene is at best
+_BEFORE_S, _AFTER_S = 1.0, 2.0
+_STAY_S = 20.0  # enough for something left behind to raise its event
+_MAX_LEAD_S = 60.0
+
+
+@dataclass(frozen=True)
+class Lead:
+    piece: int  # which of the unit's pieces
+    span: Span
+    interest: float  # from 1 up
+
+
+def triage(_: None, unit: Unit, tick: Tick) -> list[Lead]:
+    leads = []
+    for number, piece in enumerate(unit.pieces):
+        leads += [Lead(number, span, interest) for span, interest in _leads(piece)]
+        tick(piece.seconds)
+    return leads
+
+
+def _leads(piece: Piece) -> Iterator[tuple[Span, float]]:
+    origin_s, seconds = piece.span.start_s, math.ceil(piece.seconds)
+    try:
+        sizes, keys = _skim(piece, seconds)
+    except (FootageError, OSError):  # frames have no packets, and a full scan reports a bad file
+        sizes, keys = np.zeros(0), []
+    interest = _size_interest(sizes) if len(keys) > 1 else np.ones(seconds)
+    for (from_s, before), (to_s, after) in zip(keys, keys[1:], strict=False):
+        window = interest[int(from_s) : math.ceil(to_s)]
+        change = _change(before, after)
+        # Packet sizes say when, between two key frames, if they say anything.
+        window[:] = np.maximum(
+            window, change * (window >= 1) if window.max(initial=0) >= 1 else change
+        )
+    flagged = np.flatnonzero(interest >= 1)
+    for run in np.split(flagged, np.flatnonzero(np.diff(flagged) > 4) + 1) if len(flagged) else ():
+        start_s, end_s = max(run[0] - _BEFORE_S, 0.0), run[-1] + 1 + _AFTER_S
+        before = next((picture for time_s, picture in reversed(keys) if time_s <= run[0]), None)
+        after = next((picture for time_s, picture in keys if time_s > run[-1]), None)
+        if before and after and _change(before, after) >= 1:
+            end_s += _STAY_S
+        for at_s in np.arange(start_s, min(end_s, piece.seconds), _MAX_LEAD_S).tolist():
+            until_s = min(at_s + _MAX_LEAD_S, end_s)
+            span = Span(
+                origin_s + at_s, origin_s + until_s if until_s < piece.seconds else piece.span.end_s
+            )
+            yield span, float(interest[run].max())
+
+
+def _skim(piece: Piece, seconds: int) -> tuple[Array, list[tuple[float, Picture]]]:
+    """The mean size of the other frames in each second, and some of the key frames."""
+    clip, span = piece.recording.clip, piece.span
+    if clip.is_folder:
+        raise FootageError("A folder of frames has no packets.")
+    totals, keys = np.zeros((2, seconds)), []
+    scale, key_s = Scaler(frame_spec(clip.aspect)), -math.inf
+    with packets_from(clip, span.start_s) as (stream, packets, _):
+        codec = stream.codec_context
+        codec.options = {**codec.options, "skip_loop_filter": "all"}
+        for packet in packets:
+            time_s = packet.time_s - span.start_s
+            if packet.time_s >= span.end_s and packet.is_key:
+                break
+            if not packet.is_key and 0 <= time_s < seconds:
+                totals[:, int(time_s)] += (packet.size, 1)
+            elif packet.is_key and packet.data and time_s >= max(key_s + _KEY_EVERY_S, 0):
+                with suppress(av.FFmpegError):
+                    for image in (*codec.decode(packet.data), *codec.decode(None))[:1]:
+                        keys.append((key_s := time_s, Picture(scale(image))))
+                codec.flush_buffers()
+    return totals[0] / np.maximum(totals[1], 1), keys
+
+
+def _size_interest(sizes: Array) -> Array:
+    quiet = np.percentile(sizes, 40)
+    spread = 1.5 * np.median(np.abs(sizes - quiet)) + _SIZE_SLACK * quiet + 8
+    return np.asarray((sizes - quiet) / spread / _NOTABLE_DEVIATIONS)
+
+
+def _change(before: Picture, after: Picture) -> float:
+    return (
+        cv2.countNonZero(changed_cells(Picture(after.grey), Picture(before.grey))) / _NOTABLE_CELLS
+    )

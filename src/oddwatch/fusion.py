@@ -41,6 +41,10 @@ class Pooling:
             pooled[name] = (max(raw, 0.0), grid)
         return pooled
 
+    def row(self, time_s: float, pooled: Mapping[str, tuple[float, Grid]]) -> list[float]:
+        """As Calibration.of takes them."""
+        return [time_s, *(pooled[name][0] if name in pooled else 0.0 for name in self._cues)]
+
     def _weight(self, shape: tuple[int, ...], examples: list[Example]) -> Grid:
         key = (*shape, *(example.event_id for example in examples))
         if key not in self._weights:
@@ -61,7 +65,9 @@ class Fusion:
         """The strongest cue speaks alone: adding cues up would let the dull ones drown it."""
         sample = Sample(time_s, 0.0, Status.ANALYSED)
         leading: tuple[Cue, Grid] | None = None
-        for name, (raw, grid) in self._pool(maps, brightness, hour).items():
+        pooled = self._pool(maps, brightness, hour)
+        sample.raw = self._pool.row(time_s, pooled)
+        for name, (raw, grid) in pooled.items():
             score = self._scales[name](raw)
             if score >= RELEASE_LEVEL:
                 sample.raised_cues |= 1 << self._numbers[name]

@@ -38,14 +38,18 @@ class Pipeline:
         self._observing = Observing(model.detector)
         self._last = Sample(0.0, 0.0, Status.WARMING_UP)
         self.observation: Observation | None = None  # of the latest frame, for live learning
-        self.use(model)
+        self._model, self._fuse = model, Fusion(model, with_heat=with_heat)
+        self._restart()
 
     def use(self, model: Model) -> None:
         """Score with another version of the model from now on."""
-        self._model = model
-        self._fuse = Fusion(model, with_heat=self._with_heat)
-        self._stream = model.scorer()
-        self._health = Health(model.profile.views)
+        learned_more = model.state is not self._model.state
+        self._model, self._fuse = model, Fusion(model, with_heat=self._with_heat)
+        if learned_more:
+            self._restart()
+
+    def _restart(self) -> None:
+        self._stream, self._health = self._model.scorer(), Health(self._model.profile.views)
 
     @property
     def restarted(self) -> bool:
@@ -70,7 +74,7 @@ class Pipeline:
             pixels, run_s, follows_break=frame.follows_break, hour=hour
         )
         if self.restarted:
-            self._stream, self._health = self._model.scorer(), Health(self._model.profile.views)
+            self._restart()
         condition = self._health.push(pixels, run_s)
         maps = self._stream.push(self.observation) if self.observation else None
         if maps is None:

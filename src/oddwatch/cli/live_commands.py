@@ -28,13 +28,8 @@ def watch(
     ] = None,
     sensitivity: o.Sensitivity = None,
     detector: o.DetectorName = None,
-    port: Annotated[
-        int | None,
-        Option(help="Serve the page and the API on this port. Default: 8750.", min=0, max=65535),
-    ] = None,
-    host: Annotated[
-        str | None, Option(help="The address to listen on. Any but loopback needs ODDWATCH_TOKEN.")
-    ] = None,
+    port: o.Port = None,
+    host: o.Host = None,
 ) -> None:
     """Watch live cameras, send alerts, and serve the review page."""
     from oddwatch.live import watch
@@ -48,14 +43,14 @@ def watch(
 
 def review(
     results: Annotated[Path, Argument(help="A results folder.")],
-    port: o.Port = 8750,
-    host: o.Host = "127.0.0.1",
+    port: o.Port = None,
+    host: o.Host = None,
 ) -> None:
     """Serve the review page over a finished scan."""
     from oddwatch.server.serving import review
 
     _log_to_terminal()
-    review(results, host=host, port=port)
+    review(results, host=host or "127.0.0.1", port=port)
 
 
 def _log_to_terminal() -> None:

@@ -105,9 +105,12 @@ Ray = Annotated[
     _text(metavar="ADDRESS", help="Run on this Ray cluster, or on a temporary one with 'local'."),
 ]
 Json = Annotated[bool, Option("--json", help="Print a summary for scripts instead.")]
-Port = Annotated[int, Option(help="Serve the page and the API on this port.", min=0, max=65535)]
+Port = Annotated[
+    int | None,
+    Option(help="Serve the page and the API on this port. Default: 8750.", min=0, max=65535),
+]
 Host = Annotated[
-    str, Option(help="The address to listen on. Any but loopback needs ODDWATCH_TOKEN.")
+    str | None, _text(metavar="ADDRESS", help="Listen here. Any but loopback needs ODDWATCH_TOKEN.")
 ]
 
 

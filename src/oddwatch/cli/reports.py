@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 from oddwatch.cli.terminal import say, say_table
 from oddwatch.detectors import registry
-
 from oddwatch.events.event import MOMENT, UNUSUAL, Event
 from oddwatch.model.file import FORMAT_VERSION
 from oddwatch.model.model import Model
@@ -96,6 +95,8 @@ def say_model(model: Model) -> None:
         f"{n}={v}" for n, v in registry.settings_of(model.detector).items() if v is not None
     )
     others = f" and {origin.clip_count - 3} more" if origin.clip_count > 3 else ""
+    asked = profile.false_alarms_per_hour
+    aim = f"set for {_rate(asked)}" if asked else "as strict as the footage supports"
     rows = [
         ("Detector", model.detector_name + (f" ({settings})" if settings else "")),
         (
@@ -105,7 +106,7 @@ def say_model(model: Model) -> None:
         ("Sources", ", ".join(origin.sources[:3]) + others),
         (
             "Alarm level",
-            f"set for {_rate(model.false_alarms_per_hour)}, at sensitivity {profile.sensitivity:g}",
+            f"{aim}, at sensitivity {profile.sensitivity:g}",
         ),
     ]
     if zones:
@@ -117,7 +118,7 @@ def say_model(model: Model) -> None:
             )
         )
     say_table(rows)
-    vouched = profile.calibration.vouched_per_hour
+    vouched = max(profile.calibration.vouched_per_hour, model.false_alarms_per_hour)
     held_out = format_length(profile.calibration.held_out_s)
     if model.false_alarms_per_hour < vouched:
         needed = format_length(
@@ -127,7 +128,7 @@ def say_model(model: Model) -> None:
             f"The footage is too short for that rate: it would take {needed}, so the level is extrapolated."
         )
     say(
-        f"With {held_out} held out, it can vouch for at most {_rate(vouched)}; more footage lowers that."
+        f"With {held_out} held out, it can vouch for under {_rate(vouched)}; more footage tightens that."
     )
 
 

@@ -57,7 +57,9 @@ def name_of(detector: Detector) -> str:
 
 def settings_of(detector: Detector, *, stored: bool = True) -> dict[str, Any]:
     """A field with compare=False, such as a device, belongs to the machine and is not stored."""
-    fields = dataclasses.fields(detector) if dataclasses.is_dataclass(detector) else ()
+    fields: tuple[dataclasses.Field[Any], ...] = ()
+    if dataclasses.is_dataclass(detector):
+        fields = dataclasses.fields(detector)
     return {f.name: getattr(detector, f.name) for f in fields if f.compare or not stored}
 
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Detector
-from oddwatch.errors import UsageError
 from oddwatch.evaluation.dataset import DataSet, DataSetError, Scene
 from oddwatch.evaluation.evaluation import Evaluation, left_out
 from oddwatch.evaluation.figures import Truth, measure
@@ -108,12 +107,10 @@ def _entrants(
     if model is not None:
         # A detector of one's own that is named beside a model vouches for that model.
         own = next((d for d in named if d not in registry.BUILT_IN), None)
-        entrants.append(model if isinstance(model, Model) else load_model(model, trusted=own))
-        named = [
-            d
-            for d in named
-            if d is not own or registry.name_of(registry.create(d)) != entrants[0].detector_name
-        ]
+        given = model if isinstance(model, Model) else load_model(model, trusted=own)
+        entrants.append(given)
+        if own and registry.name_of(registry.create(own)) == given.detector_name:
+            named.remove(own)
     elif not named and not has_scores:
         named = [registry.DEFAULT]
     return entrants + registry.create_each(named, settings or {})
@@ -187,7 +184,7 @@ def _conclude(
             raise DataSetError(
                 f"{clip.source} changed, or could not be read, during the evaluation."
             )
-        is_judged = ~np.isnan([trial.scores for trial in trials]).any(axis=0)
+        is_judged = np.isfinite(np.sum([trial.scores for trial in trials], axis=0))
         truths.append(Truth(times_s, test.truth(times_s), is_judged, clip.frame_interval_s))
     if not has_both_classes(np.concatenate([truth.judged for truth in truths])):
         raise DataSetError(

@@ -9,6 +9,7 @@ import numpy as np
 
 from oddwatch.arrays import Array, Box, Grid
 from oddwatch.evaluation.metrics import auc, has_both_classes
+from oddwatch.events.event import overlap
 from oddwatch.fusion import strongest_region
 
 _MIN_OVERLAP = 0.1
@@ -91,7 +92,8 @@ def true_regions(mask: Array) -> list[Box]:
 
 def detections(heat: Grid) -> list[tuple[Box, float]]:
     """The same box that an event would show, then the next strongest outside it, and so on."""
-    heat, found = heat.copy(), []
+    heat = heat.copy()
+    found: list[tuple[Box, float]] = []
     rows, columns = heat.shape
     while len(found) < _MAX_DETECTIONS and (peak := float(heat.max())) > 0:
         box = strongest_region(heat)
@@ -101,15 +103,6 @@ def detections(heat: Grid) -> list[tuple[Box, float]]:
         )
         heat[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2] = 0
     return found
-
-
-def overlap(first: Box, second: Box) -> float:
-    """Intersection over union."""
-    width = min(first[2], second[2]) - max(first[0], second[0])
-    height = min(first[3], second[3]) - max(first[1], second[1])
-    shared = max(width, 0) * max(height, 0)
-    areas = sum((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second))
-    return shared / (areas - shared)
 
 
 def _area(levels: list[float], clips: Sequence[Localisation], frame_count: int) -> float | None:

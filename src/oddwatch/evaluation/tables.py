@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
 from oddwatch.errors import OddwatchError
+from oddwatch.text import read_text
 from oddwatch.times import parse_duration
 
 MAX_BYTES = 256 << 20
@@ -67,9 +66,7 @@ def read_table(path: Path, *layouts: Sequence[str]) -> list[Row]:
         raise TableError(f"{path} does not exist.")
     if path.stat().st_size > MAX_BYTES:
         raise TableError(f"{path} is over the limit of {MAX_BYTES >> 20} MB.")
-    text = str(
-        charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or ""
-    )
+    text = read_text(path)
     for separator in _SEPARATORS:
         lines = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from oddwatch.arrays import Array, Box
-from oddwatch.events.event import LIGHTING, UNUSUAL, Event, describe_place
+from oddwatch.events.event import LIGHTING, UNUSUAL, Event, describe_place, overlap
 from oddwatch.events.health import CONFIRM_S
 from oddwatch.events.samples import ALARM_LEVEL, NO_BOX, RELEASE_LEVEL, Condition, Status, box_of
 
 MIN_LENGTH_S = 0.15  # at or over the alarm level: three samples at about ten a second
 MERGE_WITHIN_S = 2.0
 _MERGE_CONDITIONS_WITHIN_S = 10.0
+# A car that arrives and then stays is one event, though its score dips while it settles.
+_SETTLING_S = 20.0
+_SAME_PLACE_OVERLAP = 0.15
 _MAX_TRACK_POINTS = 240
 _SECOND_REASON_SHARE = 0.25
 _CONDITION_REASONS = {
@@ -30,7 +33,7 @@ class EventBuilder:
 
     def __init__(self, reasons: Mapping[str, str], sensitivity: float = 1.0) -> None:
         self._reasons = reasons
-        self._sensitivity = sensitivity
+        self.sensitivity = sensitivity
         self._unusual: _Unusual | None = None
         self._spells: dict[Condition, _Spell] = {}
         self._is_raised = False
@@ -50,11 +53,15 @@ class EventBuilder:
             return []
         times_s = records["time_s"]
         is_judged = records["condition"] < Condition.COVERED
-        scores = np.where(is_judged, np.nan_to_num(records["score"]) * self._sensitivity, 0.0)
-        # Nearly all samples are dull, and only those next to a notable one can change anything.
+        scores = np.where(is_judged, np.nan_to_num(records["score"]) * self.sensitivity, 0.0)
+        # Nearly all samples are dull, and change nothing.
         notable = (scores >= RELEASE_LEVEL) | (records["condition"] != Condition.FINE)
+        raised_s = np.where(
+            scores >= RELEASE_LEVEL, times_s, self._unusual.end_s if self._unusual else -np.inf
+        )
+        notable |= times_s - np.maximum.accumulate(raised_s) <= _SETTLING_S
         ended: list[Event] = []
-        for at in np.flatnonzero(notable | np.r_[True, notable[:-1]]).tolist():
+        for at in np.flatnonzero(notable).tolist():
             ended += self._step(records[at], float(times_s[at]), float(scores[at]))
         return ended + list(self._expire(float(times_s[-1])))
 
@@ -72,13 +79,16 @@ class EventBuilder:
         if self._unusual and self._is_raised:
             self._unusual.add(record, time_s, score)
         elif self._unusual:
-            self._unusual.alarmed_s = None
+            self._unusual.follow(record, time_s, score)
 
     def _expire(self, time_s: float) -> Iterator[Event]:
         for spell in list(self._spells.values()):
             if time_s - spell.end_s > _MERGE_CONDITIONS_WITHIN_S:
                 yield self._spells.pop(spell.condition).event()
-        if self._unusual and time_s - self._unusual.end_s > MERGE_WITHIN_S:
+        if (
+            self._unusual
+            and time_s - max(self._unusual.end_s, self._unusual.seen_s) > MERGE_WITHIN_S
+        ):
             if self._unusual.is_long_enough:
                 yield self._unusual.event(self._reasons)
             self._unusual, self._is_raised = None, False
@@ -103,6 +113,7 @@ class _Spell:
 class _Unusual:
     start_s: float
     end_s: float = 0.0
+    seen_s: float = 0.0  # when something was last noticed where it ended
     alarmed_s: float | None = None  # since when the score has stayed over the alarm level
     is_long_enough: bool = False
     peak: tuple[float, float, Box, int] = (0.0, 0.0, NO_BOX, 0)  # score, time, box, brightness
@@ -110,6 +121,12 @@ class _Unusual:
     raised_cues: int = 0
     track: list[tuple[float, Box]] = field(default_factory=list)
     track_step_s: float = 0.15
+
+    def follow(self, record: np.void, time_s: float, score: float) -> None:
+        self.alarmed_s = None
+        is_recent = self.is_long_enough and score > 0 and time_s - self.end_s <= _SETTLING_S
+        if is_recent and overlap(box_of(record), self.track[-1][1]) > _SAME_PLACE_OVERLAP:
+            self.seen_s = time_s
 
     def add(self, record: np.void, time_s: float, score: float) -> None:
         box = box_of(record)

@@ -21,6 +21,7 @@ class Event:
     cues: tuple[str, ...] = ()
     track: tuple[tuple[float, Box], ...] = field(default=(), repr=False)  # the box over time
     brightness: int = 0
+    is_absorbed: bool = False  # a live model has since come to take it for normal
     # The rest says where it belongs, and is filled in once that is known.
     id: str = ""
     camera: str = ""
@@ -32,8 +33,21 @@ class Event:
     evidence: tuple[str, ...] = ()
 
     @property
+    def leading_cue(self) -> str:
+        return self.cues[0] if self.cues else self.kind
+
+    @property
     def alerts(self) -> bool:
         return self.kind not in (LIGHTING, MOMENT)
+
+
+def overlap(first: Box, second: Box) -> float:
+    """Intersection over union."""
+    width = min(first[2], second[2]) - max(first[0], second[0])
+    height = min(first[3], second[3]) - max(first[1], second[1])
+    shared = max(width, 0) * max(height, 0)
+    areas = sum((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second))
+    return shared / (areas - shared or 1)
 
 
 def describe_place(box: Box) -> str:

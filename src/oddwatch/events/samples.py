@@ -46,6 +46,7 @@ class Sample:
     brightness: int = 0
     is_active: bool = False  # whether anything in the picture moves
     heat: Grid | None = field(default=None, repr=False)  # where, in scores
+    raw: list[float] | None = field(default=None, repr=False)  # for calibrating live
 
 
 # This layout is stored in results, so changing it needs a migration.

@@ -43,3 +43,7 @@ def coordinates(rows: int, columns: int) -> Array:
 @lru_cache
 def _square(size: int) -> Array:
     return np.ones((size, size), np.uint8)
+
+
+def above(image: Array, level: float, value: int = 255) -> Array:
+    return cv2.threshold(image, level, value, cv2.THRESH_BINARY)[1]

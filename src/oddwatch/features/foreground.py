@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
-from oddwatch.features.cells import box_mean, grow, shrink, wear
+from oddwatch.features.cells import above, box_mean, grow, shrink, wear
 
 # What stays this long becomes background, which bounds how much of the past a frame depends on.
 MAX_DWELL_S = 45.0
@@ -45,7 +45,7 @@ class Foreground:
         claimed = grow(moving | (self.share > _SOLID), 3) | (self.share > 0)
         difference = picture - self._background
         light = _light_change(difference, claimed)
-        differs = cv2.compare(cv2.absdiff(difference, light), _CONTRAST, cv2.CMP_GT)
+        differs = above(cv2.absdiff(difference, light), _CONTRAST).astype(np.uint8)
         self.share = shrink(differs, 1) * claimed
         # A passer-by costs a bag a moment; a web or a crowd that never rests gains nothing.
         restless = grow(changed, 3)
@@ -60,9 +60,9 @@ class Foreground:
                 self._absorb(picture, self._not_objects(picture, differs))
         if cv2.countNonZero(self.share) > _MAX_FOREGROUND * self.share.size:
             self._absorb(picture, np.ones(self.share.shape, bool))
-        cv2.accumulateWeighted(
-            picture, self._background, follow, _enlarge((self.share | restless) == 0)
-        )
+        # Hidden background cannot be seen, but the light on it changes like that around it.
+        cv2.copyTo(self._background + light, _enlarge((self.share | restless) > 0), picture)
+        cv2.accumulateWeighted(picture, self._background, follow)
 
     def _not_objects(self, picture: Array, differs: Array) -> Array:
         """An object brings its own outline. The hole left by one that has gone takes one away.

@@ -15,11 +15,11 @@ from oddwatch.features.picture import Picture
 
 _MAX_POINTS = 150  # beyond this, every fourth cell is tracked instead of every second
 _WINDOW_PX = 16
-_MAX_RESIDUAL = 24.0
+_MAX_RESIDUAL = 25.0
 _AGREEMENT, _AGREEMENT_PX_PER_S = 0.5, 4.0  # a share of the speed, and a little more
 _SMOOTHING = 0.3
 _MIN_SPEED_PX_PER_S = 1.5
-_LONG_STEP_S = 0.17
+_LONG_STEP_S = 0.13
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,12 +51,17 @@ class MotionTracker:
         if not len(cells):
             return self._still
         points = self._centres.take(cells, axis=0)
+        guesses = points.copy()
+        if earlier is not None:  # starting from the last flow lets fast things be followed
+            sums = earlier.reshape(-1, 4).take(cells, axis=0)
+            guesses -= sums[:, :2] * (np.float32(elapsed_s) / (sums[:, 2:3] + np.float32(1e-6)))
         origins, status, residual = cv2.calcOpticalFlowPyrLK(
-            now.detail, before.detail, points, points.copy(), winSize=(_WINDOW_PX, _WINDOW_PX),
+            now.detail, before.detail, points, guesses, winSize=(_WINDOW_PX, _WINDOW_PX),
             maxLevel=2 if elapsed_s < _LONG_STEP_S else 3, criteria=(3, 5, 0.05),
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )  # fmt: skip
         found = (status[:, 0] > 0) & (residual[:, 0] < _MAX_RESIDUAL)
-        velocity = np.nan_to_num(points - origins).view(np.complex64)[:, 0] / np.float32(elapsed_s)
+        velocity = (points - origins).view(np.complex64)[:, 0] / np.float32(elapsed_s)
         speed = np.abs(velocity)
         confirmed = found & (speed > _MIN_SPEED_PX_PER_S)
         if earlier is not None:
@@ -73,8 +78,8 @@ class MotionTracker:
             return self._still
         right, down, count, _ = cv2.split(self._spread(cells, velocity, confirmed))
         moving = (count > 0.05) & changed.view(bool)
-        count += 1e-6
-        return Motion(right / count, down / count, moving.view(np.uint8))
+        weight = count + np.float32(1e-6)
+        return Motion(right / weight, down / weight, moving.view(np.uint8))
 
     def _spread(self, cells: Array, velocity: Array, counts: Array) -> Array:
         """Right, down and their weight, summed over each cell's neighbours."""

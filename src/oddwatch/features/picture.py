@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Pixels
-from oddwatch.features.cells import box_mean, median, shrink
+from oddwatch.features.cells import above, box_mean, median, shrink
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 _LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
 _LIGHT_WINDOW_CELLS = 7
-_MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
+MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
 _MIN_CHANGED_SHARE = 64  # of 255
 
@@ -45,13 +45,9 @@ def to_log(grey: Pixels) -> Pixels:
 def changed_cells(now: Picture, before: Picture) -> Pixels:
     """1 in each cell that changed more than noise or light explain."""
     difference = cv2.absdiff(now.grey, before.grey)
-    changed = _above(difference, max(_MIN_CHANGE, _NOISE_MULTIPLE * median(difference[::13, ::13])))
-    cells = _above(shrink(changed), _MIN_CHANGED_SHARE, 1)
+    changed = above(difference, max(MIN_CHANGE, _NOISE_MULTIPLE * median(difference[::13, ::13])))
+    cells = above(shrink(changed), _MIN_CHANGED_SHARE, 1)
     if not cv2.countNonZero(cells):
         return cells
-    in_detail = _above(cv2.absdiff(now.detail, before.detail), _MIN_DETAIL_CHANGE)
-    return _above(shrink(cv2.bitwise_and(changed, in_detail)), _MIN_CHANGED_SHARE, 1)
-
-
-def _above(image: Pixels, level: float, value: int = 255) -> Pixels:
-    return cv2.threshold(image, level, value, cv2.THRESH_BINARY)[1]
+    in_detail = above(cv2.absdiff(now.detail, before.detail), _MIN_DETAIL_CHANGE)
+    return above(shrink(cv2.bitwise_and(changed, in_detail)), _MIN_CHANGED_SHARE, 1)

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
-from oddwatch.features.cells import CELL_PX
+from oddwatch.features.cells import CELL_PX, above
 from oddwatch.features.foreground import Foreground
 from oddwatch.features.motion import MotionTracker
-from oddwatch.features.picture import Picture, changed_cells
+from oddwatch.features.picture import MIN_CHANGE, Picture, changed_cells
 from oddwatch.features.steady import Steadier
 from oddwatch.video.frames import FrameSpec, size_for
 
@@ -36,16 +36,16 @@ class Planes:
 
     @cached_property
     def right_px_per_s(self) -> Grid:
-        return self._packed[_RIGHT] / np.float32(_VELOCITY_STEPS)
+        return self._unpacked(_RIGHT, _VELOCITY_STEPS)
 
     @cached_property
     def down_px_per_s(self) -> Grid:
-        return self._packed[_DOWN] / np.float32(_VELOCITY_STEPS)
+        return self._unpacked(_DOWN, _VELOCITY_STEPS)
 
     @cached_property
     def foreground(self) -> Grid:
         """The share of each cell."""
-        return self._packed[_FOREGROUND] / np.float32(255)
+        return self._unpacked(_FOREGROUND, 255)
 
     @property
     def has_foreground(self) -> bool:
@@ -53,12 +53,16 @@ class Planes:
 
     @cached_property
     def dwell_s(self) -> Grid:
-        return self._packed[_DWELL] / np.float32(_DWELL_STEPS)
+        return self._unpacked(_DWELL, _DWELL_STEPS)
 
     @cached_property
     def look(self) -> Grid:
         """Brightness, from 0 to 255 on a log scale."""
-        return self._packed[_LOOK].astype(np.float32)
+        return self._unpacked(_LOOK, 1)
+
+    def _unpacked(self, plane: int, steps: int) -> Grid:
+        grid: Grid = self._packed[plane] * np.float32(1 / steps)
+        return grid
 
 
 class PlanesObserver:
@@ -114,4 +118,5 @@ class _Run:
         """A scene in motion does not stop dead: the recorder wrote the last frame again."""
         if self._moving_cells < _STALL_MIN_CELLS:
             return False
-        return np.count_nonzero(cv2.absdiff(pixels, self._unsteadied) > 8) < self._moving_cells
+        changed = above(cv2.absdiff(pixels, self._unsteadied), MIN_CHANGE)
+        return cv2.countNonZero(changed) < self._moving_cells

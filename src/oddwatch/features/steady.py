@@ -28,7 +28,7 @@ class Steadier:
             enough = _MIN_CHANGED * changed.size
             if (
                 cv2.countNonZero(changed) < enough
-                or cv2.countNonZero(changed & _calm(busy)) < enough
+                or np.count_nonzero(changed & _calm(busy)) < enough
             ):
                 return None
         if self._reference is None or time_s >= self._renew_at_s:

@@ -127,12 +127,17 @@ def _without_dates(folders: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(kept)
 
 
-def _name(recording: Recording, key: _Key, taken: set[str]) -> str:
-    folder = key.folders[-1].strip("/\\") if key.folders else ""
+def own_name(recording: Recording) -> str:
+    """The file's name without its time."""
     stem = as_text(recording.clip.path.stem)
     before, _ = split_at_time(stem) or (stem, "")
+    return before.strip("-_ ") if _WORD.search(before) or _CHANNEL.search(before) else ""
+
+
+def _name(recording: Recording, key: _Key, taken: set[str]) -> str:
+    folder = key.folders[-1].strip("/\\") if key.folders else ""
     first = key.label or folder or "camera"
-    second = f"{folder}-{key.label or before.strip('-_ ')}".strip("-") or first
+    second = f"{folder}-{key.label or own_name(recording)}".strip("-") or first
     choices = (first, second, *(f"{first}-{n}" for n in range(2, len(taken) + 3)))
     return next(name for name in choices if slug(name).lower() not in taken)
 

@@ -53,8 +53,8 @@ class Assigner:
         file_name = f"{slug(camera.name)}.model"
         if self._given:
             assignment = self._given
-        elif self._folder and (self._folder / file_name).exists():
-            assignment = self._opened(self._folder / file_name)
+        elif found := self._in_folder(camera):
+            assignment = self._opened(found)
         else:
             assignment = self._learned(camera, results / file_name, teacher, quick=quick)
             if self._folder:
@@ -62,6 +62,17 @@ class Assigner:
         clip = camera.recordings[0].clip
         assignment.model.check_shape(clip.source, clip.aspect, assignment.name)
         return assignment
+
+    def _in_folder(self, camera: Camera) -> Path | None:
+        """Named after the camera, or else after a folder that its footage lies in."""
+        folders = reversed(camera.recordings[0].clip.path.absolute().parent.parts)
+        models = (
+            {slug(path.stem).lower(): path for path in self._folder.glob("*.model")}
+            if self._folder
+            else {}
+        )
+        names = (slug(as_text(name)).lower() for name in (camera.name, *folders))
+        return next((models[name] for name in names if name in models), None)
 
     def _opened(self, model: Model | StrPath) -> Assignment:
         opened = open_model(model, self._detector, self._settings)

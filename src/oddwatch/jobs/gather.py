@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from oddwatch.errors import FootageError
 from oddwatch.files import as_text
-from oddwatch.footage.cameras import group
+from oddwatch.footage.cameras import group, own_name
 from oddwatch.footage.discover import Candidate, Unreadable, discover, examine
 from oddwatch.footage.recording import Camera, Recording
 from oddwatch.footage.request import Footage
@@ -69,6 +69,12 @@ def arrange(surveyed: Surveyed, known: Sequence[Camera] = ()) -> list[Camera]:
     request, clock = surveyed.request, surveyed.clock
     recordings = [Recording(clip, clock.start_of(clip)) for clip in surveyed.clips]
     cameras = group(recordings, request.group_by, known)
+    if (
+        request.locations() == [recordings[0].clip.path]
+        and not known
+        and request.group_by == "auto"
+    ):
+        cameras = [Camera(own_name(recordings[0]) or cameras[0].name, cameras[0].recordings)]
     if request.start_time is not None:
         start_s = clock.epoch_s(parse_moment(request.start_time))
         cameras = [_starting_at(camera, start_s) for camera in cameras]

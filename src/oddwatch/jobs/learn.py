@@ -2,14 +2,13 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Detector
-from oddwatch.errors import FootageError, UsageError
-from oddwatch.files import StrPath, as_text
+from oddwatch.errors import FootageError
+from oddwatch.files import StrPath
 from oddwatch.footage.recording import Camera
 from oddwatch.footage.request import AnyFootage, Footage
 from oddwatch.jobs.gather import arrange, survey
@@ -19,7 +18,6 @@ from oddwatch.model.file import check_replaceable, open_model, save_model
 from oddwatch.model.model import Model, check_alarm_settings
 from oddwatch.model.zones import Zones
 from oddwatch.progress import OnProgress, ignore_progress
-from oddwatch.times import format_position
 from oddwatch.video.frames import describe_shape, same_shape
 from oddwatch.work.workers import start_workers
 

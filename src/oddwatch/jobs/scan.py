@@ -133,7 +133,7 @@ class _Scan:
             )
             catalogue.save_camera(
                 store, camera.name, model=assignment.name, sensitivity=model.profile.sensitivity,
-                notes=assignment.notes, picture=model.profile.origin.picture_jpeg,
+                notes=assignment.notes, picture=model.profile.origin.picture_jpeg, zones=model.profile.zones,
             )  # fmt: skip
             catalogue.save_clips(store, camera, surveyed.stamps)
             # Scores are stored at sensitivity 1, so changing it redoes nothing.

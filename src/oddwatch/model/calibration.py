@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from oddwatch.arrays import Array
 from oddwatch.detectors.contract import Cue
+from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
 
 STRICTEST_DEFAULT_PER_HOUR = 1 / 24
 # Footage that held no false alarm still allows three in that time (the rule of three).
 _VOUCHED_ALARMS = 3.0
 _KEPT_PEAKS = 2000
+_THINNED_SHARE = 0.8  # thinning by less would never remove one of the top few peaks
 _MIN_PEAKS_TO_FIT = 12
 _IGNORED_TOP_PEAKS = 2  # anomalies in the learning footage land here first
 _SUSTAINED_SAMPLES = 3  # a shorter spike makes no event
@@ -61,7 +63,7 @@ class Scale:
         typical, knee = self._knee
         linear = np.minimum(scores, 1) ** (1 / self.steepness) + np.maximum(scores - 1, 0)
         above = typical + (linear - knee) / (1 - knee) * (self.level - typical)
-        return np.where(linear < knee, linear / (knee or 1) * typical, above)
+        return np.asarray(np.where(linear < knee, linear / (knee or 1) * typical, above))
 
     @property
     def _knee(self) -> tuple[float, float]:
@@ -81,6 +83,16 @@ class Calibration:
     tails: dict[str, Tail]
 
     @classmethod
+    def of(cls, table: Array, cues: Mapping[str, Cue]) -> "Calibration":
+        """From one held-out stretch: a row for each frame, of its time and each cue's raw score."""
+        times_s = table[:, 0]
+        tails = {
+            name: Tail.of(times_s, table[:, n], cue)
+            for n, (name, cue) in enumerate(cues.items(), 1)
+        }
+        return cls(max(float(np.diff(times_s).clip(max=MAX_FRAME_INTERVAL_S).sum()), 0.1), tails)
+
+    @classmethod
     def join(cls, parts: Sequence["Calibration"]) -> "Calibration":
         weights = [part.held_out_s for part in parts]
         tails = {}
@@ -93,6 +105,17 @@ class Calibration:
                 spread=_weighted_median([tail.spread for tail in each], weights),
             )
         return cls(sum(weights), tails)
+
+    def limited_to(self, longest_s: float) -> "Calibration":
+        """As if only that much footage had been held out: an even sample of the peaks."""
+        share = longest_s / self.held_out_s
+        if share > _THINNED_SHARE:
+            return self
+        tails = {
+            name: replace(tail, peaks=_thinned(tail.peaks, share))
+            for name, tail in self.tails.items()
+        }
+        return Calibration(longest_s, tails)
 
     @property
     def vouched_per_hour(self) -> float:
@@ -127,6 +150,11 @@ def _peaks(times_s: Array, raw: Array, episode_s: float) -> tuple[float, ...]:
         at = int(sustained.argmax())
         sustained[np.abs(times_s - times_s[at]) < episode_s] = 0
     return tuple(peaks)
+
+
+def _thinned(peaks: tuple[float, ...], share: float) -> tuple[float, ...]:
+    ranks = (np.arange(int(len(peaks) * share)) + 1) / share - 1
+    return tuple(np.interp(ranks, np.arange(len(peaks)), peaks).tolist()) if peaks else ()
 
 
 def _fitted_level(peaks: Array, allowed: float) -> float:

@@ -11,6 +11,7 @@ from oddwatch.files import as_text, locate, natural_order
 from oddwatch.footage.cameras import EXEMPLARS
 from oddwatch.footage.discover import Candidate, Unreadable
 from oddwatch.footage.recording import Camera, Recording
+from oddwatch.model.zones import Zones
 from oddwatch.results.store import Store
 from oddwatch.video.clip import Clip
 
@@ -19,11 +20,25 @@ _DECODER = msgspec.msgpack.Decoder(Clip, dec_hook=lambda _, name: _path(name))
 
 
 def save_camera(
-    store: Store, name: str, *, model: str, sensitivity: float, notes: Sequence[str], picture: bytes
+    store: Store,
+    name: str,
+    *,
+    model: str,
+    sensitivity: float,
+    notes: Sequence[str],
+    picture: bytes,
+    zones: Zones,
 ) -> None:
     with store:
-        row = (name, model, sensitivity, msgspec.json.encode(notes).decode(), picture)
-        store.execute("REPLACE INTO cameras VALUES (?, ?, ?, ?, ?)", row)
+        row = (
+            name,
+            model,
+            sensitivity,
+            msgspec.json.encode(notes).decode(),
+            picture,
+            msgspec.json.encode(zones).decode(),
+        )
+        store.execute("REPLACE INTO cameras VALUES (?, ?, ?, ?, ?, ?)", row)
 
 
 def save_clips(store: Store, camera: Camera, stamps: dict[str, str]) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from oddwatch.arrays import Array
-from oddwatch.events.builder import MERGE_WITHIN_S, EventBuilder
+from oddwatch.events.builder import EventBuilder
 from oddwatch.events.event import MOMENT, UNUSUAL, Event, describe_place
 from oddwatch.events.samples import RELEASE_LEVEL, Condition, Status, box_of
 from oddwatch.footage.wallclock import Clock
@@ -20,6 +20,7 @@ from oddwatch.results.store import Store, clock_of
 from oddwatch.video.frames import Span
 
 TOP_MOMENTS = 5
+_FEW_EVENTS = 3
 _MOMENT_CHUNKS = 20
 _MOMENTS_APART_S = 5.0
 
@@ -34,7 +35,7 @@ def rebuild_events(store: Store, camera: str) -> None:
         for leg, event in derive_events(store, camera, sensitivity):
             stored.save(store, event, leg.clip_id, leg.axis_s)
             count += event.kind == UNUSUAL
-        if count < TOP_MOMENTS:
+        if count < _FEW_EVENTS:
             for leg, moment in _moments(store, camera, sensitivity, TOP_MOMENTS - count):
                 stored.save(store, moment, leg.clip_id, leg.axis_s)
 
@@ -107,7 +108,7 @@ def _moments(store: Store, camera: str, sensitivity: float, count: int) -> list[
     legs = {leg.piece_id: (run, leg) for run in runs_of(store, camera) for leg in run.legs}
     query = "SELECT axis_s, axis_s + json_extract(detail, '$.end_s') - json_extract(detail, '$.start_s') FROM events WHERE camera = ? AND kind = ?"
     taken = [
-        (start - MERGE_WITHIN_S, end + MERGE_WITHIN_S)
+        (start - _MOMENTS_APART_S, end + _MOMENTS_APART_S)
         for start, end in store.execute(query, (camera, UNUSUAL))
     ]
     found = []

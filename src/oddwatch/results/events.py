@@ -37,13 +37,12 @@ def save(
     store: Store, event: Event, clip_id: int, clip_axis_s: float, *, is_ongoing: bool = False
 ) -> None:
     """The caller commits."""
-    cue = event.cues[0] if event.cues else event.kind
     row = (
         event.id,
         clip_id,
         event.camera,
         event.kind,
-        cue,
+        event.leading_cue,
         rank(event),
         clip_axis_s + event.start_s,
         is_ongoing,
@@ -62,11 +61,11 @@ def update(store: Store, event: Event) -> None:
 def find(store: Store, where: Filter, *, limit: int = -1, offset: int = 0) -> Iterator[Listed]:
     clause, values = _clause(where)
     order = {"score": "rank DESC", "time": "camera, axis_s", "newest": "axis_s DESC"}[where.order]
-    return _select(store, f"{clause} ORDER BY {order} LIMIT ? OFFSET ?", [*values, limit, offset])
+    return select(store, f"{clause} ORDER BY {order} LIMIT ? OFFSET ?", [*values, limit, offset])
 
 
 def get(store: Store, event_id: str) -> Listed | None:
-    return next(_select(store, "id = ?", [event_id]), None)
+    return next(select(store, "id = ?", [event_id]), None)
 
 
 def count(store: Store, where: Filter) -> int:
@@ -74,7 +73,7 @@ def count(store: Store, where: Filter) -> int:
     return int(store.execute(f"SELECT count(*) FROM events WHERE {clause}", values).fetchone()[0])
 
 
-def _select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:
+def select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:
     verdict = "(SELECT verdict FROM feedback WHERE event_id = id)"
     query = f"SELECT detail, clip_id, axis_s, is_ongoing, {verdict} FROM events WHERE {clause}"
     for detail, clip_id, axis_s, is_ongoing, said in store.execute(query, values):

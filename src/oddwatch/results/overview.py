@@ -1,5 +1,6 @@
 """The verdict on each camera, in all and by day."""
 
+import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,8 +54,8 @@ class Verdict:
 def verdicts(store: Store, gaps: Sequence[FootageGap]) -> list[Verdict]:
     rows = store.execute("SELECT name, model, sensitivity, notes FROM cameras").fetchall()
     found = [
-        _verdict(store, *row, [gap for gap in gaps if gap.camera == row["name"]]) for row in rows
-    ]  # type: ignore[call-arg]
+        _verdict(store, row, [gap for gap in gaps if gap.camera == row["name"]]) for row in rows
+    ]
     return sorted(found, key=lambda verdict: natural_order(verdict.name))
 
 
@@ -62,9 +63,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _verdict(
-    store: Store, name: str, model: str, sensitivity: float, notes: str, gaps: list[FootageGap]
-) -> Verdict:
+def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdict:
+    name, model, sensitivity, notes = camera
     clips, clocks = store.execute(
         "SELECT count(*) FILTER (WHERE wanted != '[]'), count(clock_s) = count(*) FROM clips WHERE camera = ?",
         (name,),

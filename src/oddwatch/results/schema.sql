@@ -5,7 +5,8 @@ CREATE TABLE cameras (
     model TEXT NOT NULL,
     sensitivity REAL NOT NULL,  -- chunks hold scores at sensitivity 1
     notes TEXT NOT NULL,        -- a JSON list
-    picture BLOB NOT NULL       -- JPEG
+    picture BLOB NOT NULL,      -- JPEG
+    zones TEXT NOT NULL         -- JSON
 );
 
 -- A file, a folder of frames, or one connection to a live camera.

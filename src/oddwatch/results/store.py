@@ -25,7 +25,7 @@ def open_store(folder: Path, *, create: bool = False) -> Iterator[Store]:
         raise OddwatchError(f"{as_text(folder)} holds no oddwatch results.")
     is_new, is_empty = not path.exists(), False
     try:
-        with closing(sqlite3.connect(path, timeout=30)) as store:
+        with closing(sqlite3.connect(path, timeout=30, check_same_thread=False)) as store:
             store.row_factory = sqlite3.Row
             _prepare(store, path)
             try:

@@ -4,10 +4,13 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from oddwatch.events.event import Event
 from oddwatch.model.examples import Example
 from oddwatch.model.model import Model
 from oddwatch.model.zones import Zones
 from oddwatch.results.store import Store, set_setting, setting
+
+MAX_EXAMPLES = 500
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,12 @@ class Taught:
     examples: tuple[Example, ...] = ()
     zones: Zones | None = None  # None keeps the model's
     sensitivity: float | None = None
+
+
+def example_of(event: Event) -> Example:
+    hour = event.start_time.hour if event.start_time else None
+    boxes = tuple(box for _, box in event.track)
+    return Example(event.id, event.cues, event.peak_score, boxes, event.brightness, hour)
 
 
 def taught(store: Store, camera: str) -> Taught:

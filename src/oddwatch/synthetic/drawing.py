@@ -56,7 +56,7 @@ def backdrop(width: int, height: int, seed: int) -> Pixels:
         for scale, depth in ((3, 5.0), (12, 2.5), (80, 4.0))
     )
     weathered = np.clip(picture + np.asarray(grain)[..., None], 0, 255).astype(np.uint8)
-    return cv2.resize(weathered, (width, height), interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(weathered, (width, height), interpolation=cv2.INTER_AREA))
 
 
 def draw_actor(picture: Pixels, actor: Actor, time_s: float) -> None:

@@ -25,7 +25,7 @@ _FORMATS = (
     *RAW_FORMATS,
 )
 _OPTIONS = {"protocol_whitelist": "none", "format_whitelist": ",".join(_FORMATS)}
-_DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
+DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
 
 
 class NotVideoError(FootageError):
@@ -39,7 +39,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             container = av.open(
                 _Unnamed(file),
                 "r",
-                options=_DECODER_OPTIONS,
+                options=DECODER_OPTIONS,
                 container_options=_OPTIONS,
                 metadata_errors="replace",
                 buffer_size=1 << 18,
@@ -47,7 +47,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         except av.FFmpegError as error:
             raise NotVideoError(f"{as_text(path)} {_why_unopened(path)}") from error
         with container:
-            yield container, _main_stream(path, container)
+            yield container, main_stream(path, container)
 
 
 class _Unnamed:
@@ -64,7 +64,7 @@ class _Unnamed:
             return -1  # damaged files ask for impossible places; FFmpeg expects a code
 
 
-def _main_stream(path: Path, container: InputContainer) -> VideoStream:
+def main_stream(path: Path, container: InputContainer) -> VideoStream:
     streams = [
         stream
         for stream in container.streams.video
@@ -74,7 +74,7 @@ def _main_stream(path: Path, container: InputContainer) -> VideoStream:
         raise NotVideoError(f"{as_text(path)} has no video track that can be decoded.")
     stream = max(streams, key=lambda s: s.codec_context.width * s.codec_context.height)
     check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
-    stream.codec_context.options = dict(_DECODER_OPTIONS)
+    stream.codec_context.options = dict(DECODER_OPTIONS)
     return stream
 
 

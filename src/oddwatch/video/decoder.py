@@ -4,8 +4,8 @@ from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 
 import av
+from av.video.codeccontext import VideoCodecContext
 from av.video.frame import VideoFrame
-from av.video.stream import VideoStream
 
 from oddwatch.video.demuxer import Packet
 
@@ -24,8 +24,8 @@ class Picture:
 
 
 class Decoder:
-    def __init__(self, stream: VideoStream, *, knows_display_order: bool) -> None:
-        self._codec = stream.codec_context
+    def __init__(self, codec: VideoCodecContext, *, knows_display_order: bool) -> None:
+        self._codec = codec
         self._knows_display_order = knows_display_order
         self._pending: dict[int, Packet] = {}
         self._failed = False

@@ -8,7 +8,6 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-_MAX_ERRORS = 64
 # Matroska's demuxer steps over damage without a word; unread bytes give it away.
 _MAX_MATROSKA_OVERHEAD = 160
 
@@ -25,7 +24,10 @@ class Packet:
 
 
 class Demuxer:
-    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+    def __init__(
+        self, container: InputContainer, stream: VideoStream, max_errors: int = 64
+    ) -> None:
+        self._max_errors = max_errors
         self._container = container
         self._stream_index = stream.index
         self.failed = False  # whether its last word was an error
@@ -34,7 +36,7 @@ class Demuxer:
         counts_bytes = self._container.format.name.startswith("matroska")
         read_to: int | None = None
         lost = False
-        for _ in range(_MAX_ERRORS):
+        for _ in range(self._max_errors):
             try:
                 for data in self._container.demux():
                     size = data.size

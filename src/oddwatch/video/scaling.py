@@ -20,7 +20,7 @@ class Scaler:
     def __call__(self, image: VideoFrame) -> Pixels:
         spec = self._spec
         if self._turns is None:
-            self._turns = quarter_turns(image)
+            self._turns = _quarter_turns(image)
         width, height = (spec.height, spec.width) if self._turns % 2 else (spec.width, spec.height)
         # Luma needs no matrix, and cameras declare some that the scaler refuses.
         is_709 = spec.colour and image.colorspace == Colorspace.ITU709
@@ -38,7 +38,12 @@ class Scaler:
         return np.ascontiguousarray(np.rot90(scaled, self._turns) if self._turns else scaled)
 
 
-def quarter_turns(image: VideoFrame) -> int:
+def shown_size(image: VideoFrame, pixel_aspect: float) -> tuple[int, int]:
+    width = max(round(image.width * pixel_aspect), 1)
+    return (image.height, width) if _quarter_turns(image) % 2 else (width, image.height)
+
+
+def _quarter_turns(image: VideoFrame) -> int:
     return round(image.rotation / 90) % 4
 
 

@@ -15,7 +15,7 @@ from oddwatch.video.clip import PREVIEW, Bookmark, Clip
 from oddwatch.video.container import NotVideoError, open_video
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.demuxer import Packet
-from oddwatch.video.scaling import Scaler, quarter_turns
+from oddwatch.video.scaling import Scaler, shown_size
 from oddwatch.video.timing import TimedPackets
 
 _BOOKMARK_EVERY_S = 30.0
@@ -27,7 +27,7 @@ def survey(path: Path, fps: float | None) -> Clip:
         timed = TimedPackets(container, stream, 1 / fps if fps else None)
         tally = _Tally()
         packets = tally.count(timed)
-        pictures = Decoder(stream, knows_display_order=True).pictures(packets)
+        pictures = Decoder(stream.codec_context, knows_display_order=True).pictures(packets)
         image = next((picture.image for picture in pictures if picture.image), None)
         deque(packets, maxlen=0)
         if container.format.name == "jpeg_pipe" and tally.frame_count < 3:
@@ -36,14 +36,12 @@ def survey(path: Path, fps: float | None) -> Clip:
             raise FootageError(f"{as_text(path)} has no frame that can be decoded.")
         if timed.frame_interval_s is None:
             raise FootageError(f"{as_text(path)} holds no times. Give its frame rate with --fps.")
-        width, height = round(image.width * (stream.sample_aspect_ratio or 1)), image.height
-        if quarter_turns(image) % 2:
-            width, height = height, width
+        width, height = shown_size(image, float(stream.sample_aspect_ratio or 1))
         return Clip(
             path=path,
             is_folder=False,
-            width=max(width, 1),
-            height=max(height, 1),
+            width=width,
+            height=height,
             frame_interval_s=timed.frame_interval_s,
             frame_count=tally.frame_count,
             duration_s=round(tally.latest_s + timed.frame_interval_s, 6),

@@ -27,7 +27,7 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame |
         time_s = -1.0
         for left_out, run in Excerpts(packets, spans):
             follows_break = True
-            decoder = Decoder(stream, knows_display_order=packets.knows_display_order)
+            decoder = Decoder(stream.codec_context, knows_display_order=packets.knows_display_order)
             for picture in decoder.pictures(run):
                 time_s = round(max(picture.time_s, time_s + 1e-4, 0.0), 6)
                 frame = Frame(left_out + index, time_s, lost=picture.lost)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +13,7 @@ from oddwatch.detectors.contract import Detector, Fitting, MergingDetector, Scor
 from oddwatch.events.health import ViewCollector
 from oddwatch.footage.wallclock import Clock
 from oddwatch.fusion import Pooling
-from oddwatch.model.calibration import Calibration, Tail
+from oddwatch.model.calibration import Calibration
 from oddwatch.model.views import View, summarise
 from oddwatch.model.zones import Zones
 from oddwatch.pipeline import Observing
@@ -81,17 +81,21 @@ class Studied:
 
 def study(syllabus: Syllabus, task: tuple[Unit, Notes], tick: Tick) -> Studied:
     unit, asked = task
-    detector = syllabus.detector
     with asked.here() as notes:
         views, gaps = _observe(syllabus, unit, notes.path, tick)
-        by_fold: dict[int, list[Stretch]] = defaultdict(list)
-        for fold, stretch in notes.stretches(syllabus.stretch_s):
-            by_fold[fold].append(stretch)
-        merges = isinstance(detector, MergingDetector)
-        states = {fold: detector.fit(part, Fitting()) for fold, part in by_fold.items() if merges}
-        seconds = sum(run.times_s[-1] - run.times_s[0] for run in spool.runs(notes.path))
         content = notes.path.read_bytes() if asked.travels else None
-        return Studied(content, states, set(by_fold), views, gaps, seconds)
+        return replace(digest(syllabus, notes, views), gaps=gaps, content=content)
+
+
+def digest(syllabus: Syllabus, notes: Notes, views: tuple[View, ...]) -> Studied:
+    by_fold: dict[int, list[Stretch]] = defaultdict(list)
+    for fold, stretch in notes.stretches(syllabus.stretch_s):
+        by_fold[fold].append(stretch)
+    detector = syllabus.detector
+    merges = isinstance(detector, MergingDetector)
+    states = {fold: detector.fit(part, Fitting()) for fold, part in by_fold.items() if merges}
+    seconds = sum(run.times_s[-1] - run.times_s[0] for run in spool.runs(notes.path))
+    return Studied(None, states, set(by_fold), views, [], seconds)
 
 
 class Examiners:
@@ -122,25 +126,14 @@ def calibrate(
     detector: Detector, scorer: Scorer, stretch: Stretch, zones: Zones
 ) -> Calibration | None:
     stream, pool = scorer(), Pooling(detector.cues, zones)
-    rows = []
-    for observation in stretch:
-        if (maps := stream.push(observation)) is not None:
-            pooled = pool(maps)
-            rows.append(
-                [observation.time_s, *(pooled[c][0] if c in pooled else 0 for c in detector.cues)]
-            )
-    if not rows:
+    scored = ((seen.time_s, maps) for seen in stretch if (maps := stream.push(seen)) is not None)
+    table = np.array([pool.row(time_s, pool(maps)) for time_s, maps in scored])
+    if not len(table):
         return None
-    table = np.array(rows)
     times_s = table[:, 0] - table[0, 0]
     margin_s = min(_MARGIN_S, times_s[-1] / 8)
     is_inside = (times_s >= margin_s) & (times_s <= times_s[-1] - margin_s)
-    table = table[is_inside] if is_inside.any() else table
-    tails = {
-        name: Tail.of(table[:, 0], table[:, column], cue)
-        for column, (name, cue) in enumerate(detector.cues.items(), 1)
-    }
-    return Calibration(max(float(table[-1, 0] - table[0, 0]), 0.1), tails)
+    return Calibration.of(table[is_inside] if is_inside.any() else table, detector.cues)
 
 
 def _observe(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import av
 import cv2
@@ -50,7 +51,7 @@ def _leads(piece: Piece) -> Iterator[tuple[Span, float]]:
     except (FootageError, OSError):  # frames have no packets, and a full scan reports a bad file
         sizes, keys = np.zeros(0), []
     interest = _size_interest(sizes) if len(keys) > 1 else np.ones(seconds)
-    for (from_s, before), (to_s, after) in zip(keys, keys[1:], strict=False):
+    for (from_s, before), (to_s, after) in pairwise(keys):
         window = interest[int(from_s) : math.ceil(to_s)]
         change = _change(before, after)
         # Packet sizes say when, between two key frames, if they say anything.
@@ -60,9 +61,9 @@ def _leads(piece: Piece) -> Iterator[tuple[Span, float]]:
     flagged = np.flatnonzero(interest >= 1)
     for run in np.split(flagged, np.flatnonzero(np.diff(flagged) > 4) + 1) if len(flagged) else ():
         start_s, end_s = max(run[0] - _BEFORE_S, 0.0), run[-1] + 1 + _AFTER_S
-        before = next((picture for time_s, picture in reversed(keys) if time_s <= run[0]), None)
-        after = next((picture for time_s, picture in keys if time_s > run[-1]), None)
-        if before and after and _change(before, after) >= 1:
+        first = next((picture for time_s, picture in reversed(keys) if time_s <= run[0]), None)
+        last = next((picture for time_s, picture in keys if time_s > run[-1]), None)
+        if first and last and _change(first, last) >= 1:
             end_s += _STAY_S
         for at_s in np.arange(start_s, min(end_s, piece.seconds), _MAX_LEAD_S).tolist():
             until_s = min(at_s + _MAX_LEAD_S, end_s)

@@ -40,7 +40,7 @@ class CRAE(nn.Module):
         """The plain computation. `clip` is (batch, time, channels, height, width)."""
         hiddens: list[list[Tensor]] = []
         for lstm, features in zip(self.recurrent, self.encode(clip.flatten(0, 1)), strict=True):
-            steps = features.unflatten(0, clip.shape[:2]).unbind(1)
+            steps = torch.unflatten(features, 0, clip.shape[:2]).unbind(1)
             hidden = cell = torch.zeros_like(steps[0])
             hiddens.append([])
             for x in steps:
@@ -70,7 +70,7 @@ class CRAE(nn.Module):
             if level < len(states) - 1:
                 decoded = torch.cat((states[level], selu(decoded)), dim=1)
             decoded = self.decoder[level](decoded, output_size=list(sizes[level]))
-        return Reconstruction(decoded.unflatten(1, (-1, self.channels)), attention, recalls)
+        return Reconstruction(torch.unflatten(decoded, 1, (-1, self.channels)), attention, recalls)
 
     def recall(self, states: list[Tensor]) -> tuple[list[Tensor], list[Recall]]:
         """Where the hybrid puts its memory."""

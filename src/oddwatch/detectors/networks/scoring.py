@@ -50,7 +50,7 @@ class Trained:
             return np.asarray(np.abs(error).sum(axis=0))
         squared = np.square(error).sum(axis=0)
         size = [length // self.recipe.cell_px for length in squared.shape[::-1]]
-        return cv2.sqrt(cv2.resize(squared, size, interpolation=cv2.INTER_AREA))
+        return np.asarray(np.sqrt(cv2.resize(squared, size, interpolation=cv2.INTER_AREA)))
 
     def usual_error(self, windows: Windows) -> Grid:
         """Each place's error while something is there, so that far and near compare."""

@@ -106,7 +106,7 @@ def _loss(network: nn.Module, recipe: Recipe, windows: Tensor) -> tuple[Tensor, 
 
 def _learning_rate(recipe: Recipe, spent: float, epochs: float) -> float:
     if recipe.by_the_paper:
-        return recipe.learning_rate * 0.9 ** (epochs // (recipe.decay_epochs or math.inf))
+        return recipe.learning_rate * math.pow(0.9, epochs // (recipe.decay_epochs or math.inf))
     return recipe.learning_rate * (0.03 + 0.97 * math.cos(spent * math.pi / 2) ** 2)
 
 

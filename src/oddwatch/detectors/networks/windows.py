@@ -33,7 +33,8 @@ class Windows:
         return np.stack([self._prepare(observation) for observation in frames])
 
     def batch(self, size: int, random: np.random.Generator) -> Tensor:
-        side, windows = self._recipe.crop, []
+        side = self._recipe.crop
+        windows: list[Array] = []
         while len(windows) < size:
             window = self[int(random.integers(len(self)))]
             windows += _crops(window, side, random) if side else [window]

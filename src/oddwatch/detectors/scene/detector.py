@@ -28,14 +28,14 @@ from oddwatch.video.frames import FrameSpec
 class Scene(MergingDetector):
     cues: ClassVar[Mapping[str, Cue]] = {
         "speed": Cue("Moving much faster than usual for this spot", 1.8),
-        "direction": Cue("Moving in a direction that is rare here", 0.55),
+        "direction": Cue("Moving in a direction that is rare here", 0.55, steepness=2),
         "size": Cue("An unusual size or shape for this spot", 2.0, steepness=2),
-        "presence": Cue("Present where almost nothing goes", 0.7),
+        "presence": Cue("Present where almost nothing goes", 0.7, steepness=2),
         "timing": Cue("Movement at a time when the scene is usually still", 0.6),
         "stay": Cue(
             "Someone or something stays where nothing usually does", 3.0, MAX_DWELL_S, steepness=2
         ),
-        "standing": Cue("Someone stands where the view is usually clear", 0.7, 20.0),
+        "standing": Cue("Someone stands where the view is usually clear", 0.6, 20.0, steepness=2),
         "scatter": Cue("A crowd scatters", 1.8, is_widespread=True),
     }
     history_s: ClassVar[float] = MAX_DWELL_S + 10

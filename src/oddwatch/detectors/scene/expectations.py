@@ -11,7 +11,8 @@ from oddwatch.detectors.scene.measures import DIRECTIONS
 from oddwatch.detectors.scene.memory import STAY_LENGTHS_S
 from oddwatch.features.planes import RATE_HZ
 
-_SCENE_WEIGHT = 15.0  # the whole scene's figures count as this many sightings in each cell
+_ERRATIC_PENALTY = 0.7
+_SCENE_WEIGHT = 30.0  # the whole scene's figures count as this many sightings in each cell
 _DIRECTION_PRIOR = 5.0
 # Surprise is in nats beyond these: a share of 1/e^5 of the time (0.7%) is where rare begins.
 _DIRECTION_ALLOWANCE = 1.0
@@ -34,7 +35,7 @@ class Spread:
 class Expectations:
     def __init__(self, memory: State) -> None:
         frames = memory["by_light"][:, 0].sum()
-        self.speed = _spread(memory["speed"], min_deviation=0.15)
+        self.speed = _spread(memory["speed"], min_deviation=0.13)
         self.girth = _spread(memory["girth"], min_deviation=0.12)
         self.direction_share = _direction_shares(memory["direction"])
         self.direction_surprise = _surprise(
@@ -57,7 +58,7 @@ def _smooth(grid: Array, sigma: float) -> Grid:
 
 def _spread(sums: Array, *, min_deviation: float) -> Spread:
     overall = sums.sum(axis=(1, 2))
-    if overall[0] < 100 * _SCENE_WEIGHT:
+    if overall[0] < 50 * _SCENE_WEIGHT:
         # Next to nothing has moved, so no speed or size is unusual; moving at all is.
         return Spread(*(np.full(sums.shape[1:], value, np.float32) for value in (100, 1)))
     count, total, squares = (
@@ -65,7 +66,10 @@ def _spread(sums: Array, *, min_deviation: float) -> Spread:
         for part, whole in zip(sums, overall, strict=True)
     )
     mean = total / count
-    return Spread(mean, np.sqrt(np.maximum(squares / count - mean * mean, min_deviation**2)))
+    deviation = np.sqrt(np.maximum(squares / count - mean * mean, min_deviation**2))
+    # Erratic places also have heavier tails, so they are given more room than their deviation.
+    usual = np.float32(np.average(deviation, weights=sums[0]))
+    return Spread(mean, deviation * (deviation / usual).clip(0.6, 2) ** _ERRATIC_PENALTY)
 
 
 def _direction_shares(counts: Array) -> Array:

@@ -51,7 +51,7 @@ class Measures:
         """How thick the moving shape is. People, even in groups, are thin beside a vehicle."""
         solid = (self.planes.foreground > 0.5) & (self.planes.dwell_s < 2)
         depth = cv2.distanceTransform(solid.view(np.uint8), cv2.DIST_L1, 3)
-        return np.log(np.minimum(grow(depth, 7).take(self.cells), 30) + 2)
+        return np.asarray(np.log(np.minimum(grow(depth, 7).take(self.cells), 30) + 2))
 
     @property
     def dwell_s(self) -> Grid:

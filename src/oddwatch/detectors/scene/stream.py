@@ -18,7 +18,7 @@ _SPEED, _DIRECTION, _GIRTH, _PLACE = range(4)
 _RIGHT, _DOWN, _PACE, _SOLID = range(4)
 _FADE_S = np.array([[0.28, 0.6, 0.5, 0.6], [1.5, 1.5, 1.5, 0.6]], np.float32)
 _FORGET_AFTER_S = 3.0
-_SPEED_ALLOWANCE, _GIRTH_ALLOWANCE, _MAX_EXCESS = 0.0, 1.0, 5.0
+_GIRTH_ALLOWANCE, _MAX_EXCESS = 1.0, 5.0
 # Leaves and webs move a lot and get nowhere.
 _WANDERING, _STRAIGHT = 0.3, 0.6  # distance covered over distance moved
 _MIN_PACE_PX_PER_S = 0.5
@@ -33,11 +33,13 @@ class SceneStream:
         self._carried: list[Array] = []
         self._time_s: float | None = None
         self._moved_s = -math.inf
+        self._frames = 0
 
     def push(self, observation: Observation) -> Maps:
         seen, time_s = Measures(observation), observation.time_s
         elapsed_s = 1 / RATE_HZ if self._time_s is None else time_s - self._time_s
         self._time_s = time_s
+        self._frames += 1
         maps: dict[str, Grid] = {}
         if len(seen.cells):
             self._moved_s = time_s
@@ -80,7 +82,8 @@ class SceneStream:
         rows, columns = planes.moving.shape
         velocity = cv2.merge((planes.right_px_per_s, planes.down_px_per_s))
         origins = cv2.scaleAdd(velocity, -elapsed_s / CELL_PX, coordinates(rows, columns))
-        keep = np.exp(-elapsed_s / _FADE_S)
+        # At the start there is no past to average with, and the first frames count for more.
+        keep = np.exp(-elapsed_s / _FADE_S).clip(max=1 - 1 / (self._frames + 0.5))
         news = self._news(seen, velocity) * (1 - keep)[:, None]
         before = self._carried or [np.zeros((rows, columns, 4), np.float32)] * 2
         self._carried = []
@@ -96,7 +99,7 @@ class SceneStream:
         surprises, travel = news = np.empty((2, len(cells), 4), np.float32)
         direction, has_one = seen.direction
         solid = seen.planes.foreground.take(cells)
-        speed = expected.speed.excess(seen.log_speed, cells) - _SPEED_ALLOWANCE
+        speed = expected.speed.excess(seen.log_speed, cells)
         girth = expected.girth.excess(seen.log_girth, cells) - _GIRTH_ALLOWANCE
         surprises[:, _SPEED], surprises[:, _GIRTH] = speed, girth
         surprises[:, _DIRECTION] = expected.direction_surprise[direction, cells] * has_one

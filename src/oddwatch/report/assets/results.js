@@ -20,7 +20,8 @@ function cameraView(camera) {
     verdict: el("div"), days: el("div"), stateText: el("b"), heat: el("input", { type: "checkbox", checked: true }),
     timeline: new Timeline(camera, showEvent),
   };
-  view.state = el("p.row", { hidden: true }, view.stateText, el("label.soft", view.heat, " heat map"));
+  view.relearn = el("button", { onclick: () => confirm("Forget this model and learn the new view?") && api.relearn(camera.name) }, "Learn this view");
+  view.state = el("p.row", { hidden: true }, view.stateText, view.relearn, el("label.soft", view.heat, " heat map"));
   view.node = el("section.card.padded",
     el("div.camera-head", view.image, el("div", el("h3", camera.name), view.state, view.verdict)),
     view.timeline.node, api.isServed && sensitivityControl(view.timeline, refresh), view.days);
@@ -52,11 +53,16 @@ function describeGaps({ gaps, gap_count, loss_count }) {
 
 function eventCard(event) {
   const poster = event.thumbnail && api.media(event.thumbnail);
-  const picture = event.clip
-    ? el("video", { src: api.media(event.clip), poster, controls: true, preload: "none", playsInline: true })
-    : poster && el("img", { src: poster, alt: event.reason, loading: "lazy" });
+  const still = poster && el("img", { src: poster, alt: event.reason, loading: "lazy" });
+  // A video's controls would hide part of the picture, so it appears only when asked for.
+  const play = ({ currentTarget }) => {
+    currentTarget.replaceWith(el("video", { src: api.media(event.clip), poster, controls: true, autoplay: true, playsInline: true }));
+    card.focus({ preventScroll: true });
+  };
+  const picture = event.clip ? el("button.play", { onclick: play, ariaLabel: "Play the clip" }, still) : still;
   const isScored = ["unusual", "moment"].includes(event.kind);
   const facts = [views.size > 1 && event.camera, event.source !== event.camera && event.source,
+    event.is_absorbed && "now taken for normal",
     event.is_ongoing ? "still going on" : event.kind !== "moment" && `lasts ${length(event.end_s - event.start_s)}`];
   const card = el("article.card.event", { tabIndex: 0, id: `event-${event.id}`, event }, picture, el("div.text",
     el("div.title", el("span", when(event)),
@@ -148,6 +154,7 @@ function onKey({ key, target, ctrlKey, metaKey, altKey }) {
   const cards = [...page.querySelectorAll(".event")], card = target.closest(".event"), video = card?.querySelector("video");
   if (key === "j" || key === "k") cards[Math.max(cards.indexOf(card) + (key === "j" ? 1 : -1), 0)]?.focus();
   if (key === "p" && video) video.paused ? video.play() : video.pause();
+  else if (key === "p") card?.querySelector(".play")?.click();
   const verdict = { n: "normal", r: "real", u: null }[key];
   if (api.isServed && card && verdict !== undefined) judge(card, verdict);
 }

@@ -30,6 +30,7 @@ const api = {
   setVerdict: (id, verdict) => request(`events/${id}/verdict`, {}, "PUT", { verdict }),
   whatIf: (camera, sensitivity, from_s, to_s) => request("what-if", { camera, sensitivity, from_s, to_s }),
   setSensitivity: (camera, sensitivity) => request("sensitivity", { camera }, "PUT", { sensitivity }),
+  relearn: (camera) => request("relearn", { camera }, "POST"),
   zones: (camera) => request("zones", { camera }),
   setZones: (camera, zones) => request("zones", { camera }, "PUT", zones),
 };

@@ -1,0 +1,1 @@
+"""Long measurements. Each module is run as `python -m benchmarks.NAME` and rewrites its tables."""

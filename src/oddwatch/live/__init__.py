@@ -1,0 +1,1 @@
+"""Live cameras: capture, adaptation, alerts and retention."""

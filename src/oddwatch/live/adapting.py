@@ -1,0 +1,87 @@
+"""Following slow change: what is ordinary joins the model, and old memory fades."""
+
+import math
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from oddwatch.arrays import Pixels
+from oddwatch.detectors.contract import Fitting, MergingDetector, Observation, State
+from oddwatch.events.health import ViewCollector
+from oddwatch.events.samples import Condition, Sample
+from oddwatch.model.calibration import Calibration
+from oddwatch.model.model import Model
+from oddwatch.model.views import summarise
+
+MEMORY_S = 7 * 86400.0
+LASTING_S = 300.0  # an event that goes on this long is how things now are
+UPDATE_EVERY_S = 120.0
+_DELAY_S = 4.0  # an anomaly, or camera trouble, begins before it is noticed
+_STRETCH_FRAMES = 60
+_MAX_RAW_ROWS = 30_000
+
+
+class Adapter:
+    def __init__(self, detector: MergingDetector) -> None:
+        self._detector = detector
+        self._waiting: deque[tuple[Observation, Pixels]] = deque()
+        self._stretch: list[Observation] = []
+        self._collector = ViewCollector()
+        self._state: State | None = None
+        self._raw: list[list[float]] = []
+        self._seconds = 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return self._seconds >= UPDATE_EVERY_S
+
+    def push(
+        self, observation: Observation, pixels: Pixels, sample: Sample, *, is_anomalous: bool
+    ) -> None:
+        in_trouble = sample.condition >= Condition.COVERED
+        if sample.raw and not in_trouble:
+            # The model has not seen these frames, so they are held out. Alarms stay in, because
+            # a tail without them would lower the alarm level a little with every update.
+            self._raw.append(sample.raw)
+        if in_trouble or is_anomalous:
+            self.interrupt()
+            return
+        self._waiting.append((observation, pixels))
+        while observation.time_s - self._waiting[0][0].time_s > _DELAY_S:
+            safe, safe_pixels = self._waiting.popleft()
+            self._stretch.append(safe)
+            self._collector.push(safe_pixels, safe.time_s)
+        if len(self._stretch) >= _STRETCH_FRAMES:
+            self._fit()
+
+    def interrupt(self) -> None:
+        self._waiting.clear()
+        self._fit()
+
+    def update(self, model: Model) -> Model:
+        """The model with everything ordinary since the last update."""
+        if self._state is None or not self._raw:
+            return model
+        profile, keep = model.profile, math.exp(-self._seconds / MEMORY_S)
+        recent = Calibration.of(np.array(self._raw), self._detector.cues)
+        faded_views = (replace(view, weight=view.weight * keep) for view in profile.views)
+        profile = replace(
+            profile,
+            origin=replace(profile.origin, duration_s=profile.origin.duration_s + self._seconds),
+            calibration=Calibration.join([profile.calibration, recent]).limited_to(MEMORY_S),
+            views=summarise((*faded_views, *self._collector.views)),
+        )
+        state = self._detector.merge([model.state, self._state], [keep, 1.0])
+        self._state, self._raw, self._seconds, self._collector.views = None, [], 0.0, []
+        return Model(self._detector, state, profile)
+
+    def _fit(self) -> None:
+        if self._stretch:
+            state = self._detector.fit([self._stretch], Fitting())
+            self._state = (
+                state if self._state is None else self._detector.merge([self._state, state])
+            )
+            self._seconds += self._stretch[-1].time_s - self._stretch[0].time_s
+            self._stretch = []
+        del self._raw[:-_MAX_RAW_ROWS]

@@ -1,0 +1,1 @@
+"""Telling people: a stored outbox, and the channels that empty it."""

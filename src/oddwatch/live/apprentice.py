@@ -1,0 +1,86 @@
+"""A camera's first minutes. What it observes goes to disk in blocks, so a restart loses little."""
+
+import shutil
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from oddwatch.arrays import Pixels
+from oddwatch.detectors.contract import Detector
+from oddwatch.events.health import ViewCollector
+from oddwatch.files import write_atomically
+from oddwatch.footage.wallclock import Clock
+from oddwatch.jobs.course import Course, stretch_length_s
+from oddwatch.model.model import Model, Origin
+from oddwatch.model.views import View, summarise
+from oddwatch.model.zones import Zones
+from oddwatch.pipeline import Observing
+from oddwatch.progress import ignore_progress
+from oddwatch.video.frames import FrameSpec
+from oddwatch.work import spool
+from oddwatch.work.studying import Notes, Syllabus, digest
+from oddwatch.work.workers import Workers
+
+
+class _Block(msgspec.Struct):
+    seconds: float
+    views: tuple[View, ...]
+
+
+class Apprentice:
+    def __init__(
+        self, folder: Path, detector: Detector, spec: FrameSpec, needed_s: float, zones: Zones
+    ) -> None:
+        self._root = folder
+        self._folder = folder / f"{type(detector).__name__}-{spec.width}x{spec.height}"
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._syllabus = Syllabus(detector, spec, Clock(), stretch_length_s(needed_s), zones)
+        self._needed_s = needed_s
+        self._blocks = [
+            msgspec.json.decode(p.read_bytes(), type=_Block)
+            for p in sorted(self._folder.glob("*.json"))
+        ]
+        self._observing, self._collector = Observing(detector), ViewCollector()
+        self._file: BinaryIO | None = None
+        self._block_s, self._time_s, self._starts_run = 0.0, 0.0, True
+
+    @property
+    def left_s(self) -> float:
+        return self._needed_s - sum(block.seconds for block in self._blocks) - self._block_s
+
+    def push(self, pixels: Pixels, time_s: float, *, follows_break: bool, hour: int | None) -> None:
+        self._collector.push(pixels, time_s)
+        observation = self._observing.push(pixels, time_s, follows_break=follows_break, hour=hour)
+        self._block_s += 0.0 if self._observing.restarted else time_s - self._time_s
+        self._time_s = time_s
+        self._starts_run |= self._observing.restarted
+        if observation:
+            self._file = self._file or self._path(len(self._blocks), ".observations").open("wb")
+            spool.write(self._file, observation, starts_run=self._starts_run)
+            self._starts_run = False
+        if self._block_s >= self._syllabus.stretch_s:
+            self.close()
+
+    def close(self) -> None:
+        """A block counts once its summary is written."""
+        if self._file:
+            self._file.close()
+            block = _Block(self._block_s, summarise(self._collector.views))
+            write_atomically(self._path(len(self._blocks), ".json"), msgspec.json.encode(block))
+            self._blocks.append(block)
+            self._file, self._block_s, self._collector.views = None, 0.0, []
+
+    def graduate(self, origin: Origin) -> Model:
+        self.close()
+        course = Course(self._syllabus, Workers(), ignore_progress)
+        for number, block in enumerate(self._blocks):
+            notes = Notes(self._path(number, ".observations"), number)
+            course.add(notes, digest(self._syllabus, notes, block.views))
+        return course.conclude(origin)
+
+    def clear(self) -> None:
+        shutil.rmtree(self._root, ignore_errors=True)
+
+    def _path(self, number: int, suffix: str) -> Path:
+        return self._folder / f"{number:06}{suffix}"

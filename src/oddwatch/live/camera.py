@@ -1,0 +1,183 @@
+"""One live camera's two threads, its outages, and what it shows of itself."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from av.video.frame import VideoFrame
+
+from oddwatch.arrays import Pixels
+from oddwatch.errors import OddwatchError
+from oddwatch.events.event import SIGNAL_LOST, Event
+from oddwatch.events.samples import NO_BOX, Condition
+from oddwatch.live.capture import Capture, Connected, Shot
+from oddwatch.live.chronicle import Chronicle
+from oddwatch.live.config import CameraConfig
+from oddwatch.live.journal import Journal
+from oddwatch.live.source import TIMEOUT_S, Source
+from oddwatch.live.watcher import Site, Watcher
+from oddwatch.results.drawing import with_heat
+from oddwatch.results.media import CLIP_RATE_HZ
+from oddwatch.results.store import Store
+from oddwatch.server.live_view import CameraStatus
+from oddwatch.times import format_length
+from oddwatch.video.frames import Frame, Sampler, Span
+from oddwatch.video.scaling import Scaler, shown_size
+from oddwatch.video.stills import display_spec, to_jpeg
+
+_LOST_AFTER_S = TIMEOUT_S
+_PAUSE_AFTER_CRASH_S = 2.0
+
+log = logging.getLogger(__name__)
+
+
+class _Film:
+    """One connection's pictures."""
+
+    def __init__(self, connection: Connected, image: VideoFrame) -> None:
+        self.connection, self.image = connection, image
+        self.size = shown_size(image, connection.pixel_aspect)
+        self._spec = display_spec(self.size[0] / self.size[1], rate_hz=CLIP_RATE_HZ)
+
+    def now(self) -> Pixels:
+        return Scaler(self._spec)(self.image)
+
+    def between(self, span: Span) -> Iterable[tuple[Pixels, float]]:
+        return self.connection.reel.pictures(span, self._spec)
+
+
+class _NoFilm:
+    def now(self) -> None:
+        return None
+
+    def between(self, span: Span) -> Iterable[tuple[Pixels, float]]:
+        return ()
+
+
+class LiveCamera:
+    def __init__(
+        self, name: str, config: CameraConfig, site: Site, store: Store, stop: threading.Event
+    ) -> None:
+        self.name, self._site, self._store, self._stop = name, site, store, stop
+        self._capture = Capture(Source(name, config.url), stop)
+        self._watcher = Watcher(name, config, site, store)
+        self._film: _Film | None = None
+        self._outage: tuple[Chronicle, Event, float] | None = None
+        self._seen_s = time.time()
+        self._failure = ""
+        self._analysed = 0
+        self._threads = [
+            threading.Thread(target=work, name=f"oddwatch-{name}", daemon=True)
+            for work in (self._analyse, self._capture.run)
+        ]
+
+    @property
+    def is_running(self) -> bool:
+        return self._threads[0].is_alive()
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def join(self, reader_deadline_s: float) -> None:
+        """The reader may be stuck on a silent camera; it holds nothing that needs saving."""
+        self._threads[0].join()
+        self._threads[1].join(max(reader_deadline_s - time.monotonic(), 0))
+
+    def status(self) -> CameraStatus:
+        watcher, capture = self._watcher, self._capture
+        if not self.is_running:
+            state, detail = "ended", "The file has ended"
+        elif self._outage:
+            state, detail = "signal_lost", self._outage[1].reason
+        elif self._film is None:
+            state, detail = "connecting", "Connecting"
+        elif (left_s := watcher.learning_left_s) is not None:
+            state, detail = (
+                "learning",
+                f"Learning; it starts to alert in {format_length(round(max(left_s, 0)))}",
+            )
+        elif watcher.condition >= Condition.COVERED:
+            state, detail = (
+                "trouble",
+                f"Camera trouble: {watcher.condition.name.lower().replace('_', ' ')}",
+            )
+        else:
+            state, detail = "watching", "Watching"
+        return CameraStatus(
+            name=self.name, state=state, detail=detail, is_alarmed=watcher.is_alarmed,
+            score=watcher.score if state == "watching" and watcher.score >= 0 else None,
+            has_picture=self._film is not None, frames_received=capture.received,
+            frames_analysed=self._analysed, frames_dropped=capture.dropped, reconnects=capture.reconnects,
+        )  # fmt: skip
+
+    def picture(self, *, heat: bool) -> bytes | None:
+        film = self._film
+        return (
+            to_jpeg(with_heat(film.now(), self._watcher.heat if heat else None)) if film else None
+        )
+
+    def _analyse(self) -> None:
+        while not self._stop.is_set() and not (
+            self._capture.has_ended and self._capture.shots.empty()
+        ):
+            try:
+                with suppress(queue.Empty):
+                    self._take(self._capture.shots.get(timeout=0.25))
+                if time.time() - self._seen_s > _LOST_AFTER_S and self._capture.shots.empty():
+                    self._lose_signal()
+            except Exception as error:  # whatever it is, only this camera may suffer
+                self._recover(error)
+        with suppress(Exception):
+            self._regain_signal()
+        self._watcher.disconnect()
+
+    def _take(self, shot: Shot) -> None:
+        if shot.image and (self._film is None or self._film.connection is not shot.connection):
+            film = _Film(shot.connection, shot.image)
+            spec = self._watcher.connect(shot.connection.clock_s, *film.size, film)
+            self._film, self._scale, self._sampler = film, Scaler(spec), Sampler(spec.rate_hz)
+        if self._film is None or self._film.connection is not shot.connection:
+            return
+        if shot.image is None:
+            self._watcher.push(Frame(0, shot.time_s, lost=True))
+        elif self._sampler.wants(shot.time_s) or shot.follows_break:
+            self._film.image = shot.image
+            self._watcher.push(
+                Frame(0, shot.time_s, self._scale(shot.image), follows_break=shot.follows_break)
+            )
+            self._analysed += 1
+            self._seen_s, self._failure = time.time(), ""
+            self._regain_signal()
+
+    def _recover(self, error: Exception) -> None:
+        failure = str(error) if isinstance(error, OddwatchError) else f"analysis failed: {error!r}"
+        if failure != self._failure:
+            log.error("%s: %s", self.name, failure, exc_info=not isinstance(error, OddwatchError))
+        self._failure, self._film = failure, None
+        with suppress(Exception):
+            self._lose_signal()
+        self._stop.wait(_PAUSE_AFTER_CRASH_S)
+
+    def _lose_signal(self) -> None:
+        """One event for the whole outage, however many attempts to reconnect it takes."""
+        if self._outage:
+            return
+        reason = f"No signal: {(self._failure or self._capture.problem or 'no pictures arrive').rstrip('.')}"
+        journal, site = Journal(self._store, self.name, self._seen_s, {}), self._site
+        chronicle = Chronicle(
+            site.folder, self._store, site.outbox, site.cutter, journal, _NoFilm()
+        )
+        event = Event(SIGNAL_LOST, 0.0, time.time() - self._seen_s, 0.0, 0.0, NO_BOX, reason)
+        chronicle.follow([event], [], 0.0, adapts=False)
+        self._outage, self._film = (chronicle, event, self._seen_s), None
+        self._watcher.disconnect()
+
+    def _regain_signal(self) -> None:
+        if self._outage:
+            (chronicle, event, since_s), self._outage = self._outage, None
+            chronicle.follow([], [replace(event, end_s=time.time() - since_s)], 0.0, adapts=False)

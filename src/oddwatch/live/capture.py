@@ -1,0 +1,116 @@
+"""One camera's reading thread: connect, decode, reconnect, and drop frames sooner than lag."""
+
+import queue
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from threading import Event
+
+import av
+from av.video.frame import VideoFrame
+
+from oddwatch.errors import OddwatchError
+from oddwatch.live.reel import Reel
+from oddwatch.live.source import Source
+from oddwatch.video.decoder import Decoder
+from oddwatch.video.demuxer import Packet
+
+_QUEUED_FRAMES = 24
+_BACK_OFF_S = (0.5, 1.0, 2.0, 4.0, 8.0, 15.0)
+_MAX_LAG_S = 3.0
+_CLOCK_DRIFT = 0.01  # how fast a camera's clock may fall behind ours without counting as lag
+
+
+@dataclass(frozen=True)
+class Connected:
+    clock_s: float  # the wall clock at its first frame
+    reel: Reel
+    pixel_aspect: float
+
+
+@dataclass(frozen=True)
+class Shot:
+    connection: Connected
+    image: VideoFrame | None  # None if damaged
+    time_s: float
+    follows_break: bool
+
+
+@dataclass
+class Capture:
+    source: Source
+    stop: Event
+    shots: "queue.Queue[Shot]" = field(default_factory=lambda: queue.Queue(_QUEUED_FRAMES))
+    received: int = 0
+    dropped: int = 0
+    reconnects: int = 0
+    problem: str = ""
+    has_ended: bool = False  # a replayed file has run out
+
+    def run(self) -> None:
+        failures = 0
+        while not self.stop.is_set():
+            received = self.received
+            try:
+                self._read()
+                self.problem = "the stream ended"
+            except (av.FFmpegError, OSError) as error:
+                self.problem = error.strerror or type(error).__name__  # its full text holds the URL
+            except OddwatchError as error:
+                self.problem = str(error)
+            except Exception as error:  # whatever it is, only this camera may suffer
+                self.problem = type(error).__name__
+            if self.source.is_file:
+                break
+            failures = 0 if self.received - received > 50 else failures + 1
+            self.stop.wait(_BACK_OFF_S[min(failures, len(_BACK_OFF_S) - 1)])
+            self.reconnects += 1
+        self.has_ended = True
+
+    def _read(self) -> None:
+        with self.source.open(self.stop) as (stream, packets, knows_display_order):
+            reel = Reel(stream, knows_display_order=knows_display_order)
+            stream.codec_context.thread_count = 1  # frame threads would each add a frame of delay
+            decoder = Decoder(stream.codec_context, knows_display_order=knows_display_order)
+            connection, time_s, follows_break = None, -1.0, True
+            for picture in decoder.pictures(self._keeping_up(packets, reel)):
+                if picture.time_s <= time_s or not (picture.image or picture.lost):
+                    continue
+                time_s = picture.time_s
+                if connection is None:
+                    connection = Connected(
+                        time.time() - time_s, reel, float(stream.sample_aspect_ratio or 1)
+                    )
+                follows_break |= picture.follows_jump
+                self._offer(Shot(connection, picture.image, time_s, follows_break))
+                follows_break = picture.lost
+
+    def _keeping_up(self, packets: Iterator[Packet], reel: Reel) -> Iterator[Packet]:
+        """If even decoding falls behind, skip to a key frame that is on time."""
+        least_delay_s, previous_s, is_skipping = float("inf"), time.monotonic(), False
+        for packet in packets:
+            if self.stop.is_set():
+                return
+            self.received += 1
+            reel.add(packet)
+            now_s = time.monotonic()
+            # While skipping there is no backlog to explain a delay, so it is soon accepted.
+            drift_s = (0.5 if is_skipping else _CLOCK_DRIFT) * (now_s - previous_s)
+            least_delay_s, previous_s = min(least_delay_s + drift_s, now_s - packet.time_s), now_s
+            is_late = now_s - packet.time_s - least_delay_s > _MAX_LAG_S
+            packet.follows_jump |= is_skipping
+            is_skipping = is_late or (is_skipping and not packet.is_key)
+            if is_skipping:
+                self.dropped += 1
+            else:
+                yield packet
+
+    def _offer(self, shot: Shot) -> None:
+        while True:
+            try:
+                return self.shots.put_nowait(shot)
+            except queue.Full:
+                with suppress(queue.Empty):
+                    self.shots.get_nowait()
+                    self.dropped += 1

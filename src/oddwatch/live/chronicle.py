@@ -1,0 +1,116 @@
+"""A live camera's events, from the alert at their start to their clip and their end."""
+
+import logging
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from oddwatch.arrays import Pixels
+from oddwatch.events.event import UNUSUAL, Event
+from oddwatch.files import slug, write_atomically
+from oddwatch.live.alerts.outbox import Outbox
+from oddwatch.live.journal import Journal
+from oddwatch.live.routine import absorb_if_routine
+from oddwatch.results import media
+from oddwatch.results.excerpts import PADDING_S
+from oddwatch.results.store import Store
+from oddwatch.video.frames import Span
+
+_BEFORE_S = 4.0
+_LONGEST_CLIP_S = 30.0
+_SAVE_EVERY_S = 5.0
+_LASTING_S = 25.0  # what stays this long goes on to become background
+
+log = logging.getLogger(__name__)
+
+
+class Film(Protocol):
+    def now(self) -> Pixels | None: ...
+    def between(self, span: Span) -> Iterable[tuple[Pixels, float]]: ...
+
+
+class Chronicle:
+    def __init__(
+        self,
+        site: Path,
+        store: Store,
+        outbox: Outbox,
+        cutter: Executor,
+        journal: Journal,
+        film: Film,
+    ) -> None:
+        self._site, self._store, self._outbox, self._cutter = site, store, outbox, cutter
+        self._journal, self._film = journal, film
+        self._open: dict[tuple[str, float], tuple[Event, float]] = {}  # as last saved, and when
+        self._cut: set[str] = set()
+
+    def follow(
+        self, ongoing: Iterable[Event], ended: Iterable[Event], time_s: float, *, adapts: bool
+    ) -> None:
+        for event in ongoing:
+            saved = self._open.get((event.kind, event.start_s))
+            if saved is None or time_s - saved[1] >= _SAVE_EVERY_S:
+                self._open[event.kind, event.start_s] = (
+                    self._record(event, saved, is_ongoing=True),
+                    time_s,
+                )
+            if saved and time_s >= event.start_s + _LONGEST_CLIP_S:
+                self._cut_clip(saved[0])
+        for event in ended:
+            saved = self._open.pop((event.kind, event.start_s), None)
+            if adapts and event.kind == UNUSUAL:
+                event = replace(event, is_absorbed=event.end_s - event.start_s >= _LASTING_S)
+            placed = self._record(event, saved, is_ongoing=False)
+            if (
+                adapts
+                and event.kind == UNUSUAL
+                and (routine := absorb_if_routine(self._store, placed)) is not placed
+            ):
+                with self._store:
+                    self._journal.save(routine, is_ongoing=False)
+            self._cut_clip(placed)
+            self._cut.discard(placed.id)
+
+    def _record(
+        self, event: Event, saved: tuple[Event, float] | None, *, is_ongoing: bool
+    ) -> Event:
+        event = self._journal.place(event)
+        if saved:
+            event = replace(event, clip=saved[0].clip, thumbnail=saved[0].thumbnail)
+        elif event.alerts and (picture := self._film.now()) is not None:
+            event = self._with_media(event)
+            self._write(str(event.thumbnail), lambda: media.thumbnail_of(picture, event))
+        # One transaction, so that no committed event can lack its alerts.
+        with self._store:
+            self._journal.save(event, is_ongoing=is_ongoing)
+            if not saved and event.alerts:
+                log.info("%s: %s", event.camera, event.reason)
+                self._outbox.post(self._store, event)
+        self._outbox.wake()
+        return event
+
+    def _with_media(self, event: Event) -> Event:
+        stem = f"clips/{slug(event.camera)}-{event.id}"
+        return replace(event, clip=f"{stem}.mp4", thumbnail=f"{stem}.jpg")
+
+    def _cut_clip(self, event: Event) -> None:
+        if event.clip and event.id not in self._cut:
+            self._cut.add(event.id)
+            span = Span(
+                max(event.start_s - _BEFORE_S, 0.0),
+                min(event.end_s + PADDING_S, event.start_s + _LONGEST_CLIP_S),
+            )
+            pictures = self._film.between(span)
+            self._cutter.submit(
+                self._write, event.clip, lambda: (media.encode(event, pictures) or (b"",))[0]
+            )
+
+    def _write(self, name: str, make: Callable[[], bytes]) -> None:
+        """The alert matters more than its picture, so a failure here is only logged."""
+        try:
+            if content := make():
+                write_atomically(self._site / name, content)
+        except Exception as error:
+            log.warning("Could not write %s: %s", name, error)

@@ -1,0 +1,192 @@
+"""cameras.toml. docs/watching.md describes every key."""
+
+import os
+import re
+import tomllib
+from datetime import datetime, time
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, field
+
+from oddwatch.errors import UsageError
+from oddwatch.files import slug
+from oddwatch.footage.wallclock import Clock
+from oddwatch.model.zones import Polygon, Zones, parse_polygon, read_mask
+from oddwatch.text import read_text
+
+MAX_CAMERAS = 256
+_MAX_BYTES = 1 << 20
+_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WINDOW = re.compile(r"(?:([a-z]{3})(?:-([a-z]{3}))?\s+)?(\d\d?):(\d\d)\s*-\s*(\d\d?):(\d\d)")
+
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Port = Annotated[int, Meta(ge=0, le=65535)]
+
+
+class _Section(msgspec.Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(...)"  # most sections hold a secret
+
+
+class CameraConfig(_Section, frozen=True):
+    url: str
+    model: str | None = None
+    detector: str | None = None
+    sensitivity: Annotated[float, Meta(ge=0.01, le=100)] | None = None
+    adapt: bool = True
+    ignore: tuple[str | Polygon, ...] = ()
+    only: tuple[str | Polygon, ...] = ()
+    mask: str | None = None
+
+    def zones(self) -> Zones | None:
+        ignore, only = (
+            tuple(parse_polygon(z) if isinstance(z, str) else z for z in zs)
+            for zs in (self.ignore, self.only)
+        )
+        return Zones(ignore, only, read_mask(Path(self.mask)) if self.mask else None) or None
+
+
+class Mqtt(_Section, frozen=True):
+    host: str
+    port: Port = 1883
+    username: str | None = None
+    password: str | None = None
+    tls: bool = False
+    topic: Annotated[str, Meta(pattern=r"^[^#+]+$")] = "oddwatch"
+    discovery_topic: Annotated[str, Meta(pattern=r"^[^#+]+$")] = "homeassistant"
+
+
+class Alerts(_Section, frozen=True):
+    cooldown_s: Annotated[float, Meta(ge=0)] = 60.0
+    schedule: tuple[str, ...] = ()  # empty means always
+    webhook: Annotated[str, Meta(pattern=r"^https?://")] | None = None
+    apprise: tuple[str, ...] = ()
+    mqtt: Mqtt | None = None
+
+    def __post_init__(self) -> None:
+        for text in self.schedule:
+            _window(text)
+
+    def is_scheduled(self, moment: datetime) -> bool:
+        """A window that crosses midnight belongs to the day on which it opens."""
+        now, today = moment.time(), moment.weekday()
+        return not self.schedule or any(
+            (today in days and opens <= now < closes)
+            if opens < closes
+            else (today in days and now >= opens) or ((today - 1) % 7 in days and now < closes)
+            for days, opens, closes in map(_window, self.schedule)
+        )
+
+
+class Http(_Section, frozen=True):
+    host: str = "127.0.0.1"
+    port: Port | None = None
+    token: str | None = None
+    public_url: Annotated[str, Meta(pattern=r"^https?://[^@]+$")] | None = None
+
+
+class Retention(_Section, frozen=True):
+    days: Positive = 30.0
+    gigabytes: Positive = 10.0
+
+
+class Config(_Section, frozen=True):
+    cameras: Annotated[dict[str, CameraConfig], Meta(min_length=1, max_length=MAX_CAMERAS)]
+    timezone: str | None = None
+    learn_minutes: Annotated[float, Meta(ge=0.02, le=1440)] = 10.0
+    alerts: Alerts = field(default_factory=Alerts)
+    http: Http = field(default_factory=Http)
+    retention: Retention = field(default_factory=Retention)
+
+    def __post_init__(self) -> None:
+        Clock.of(self.timezone)
+        if len({slug(name).lower() for name in self.cameras}) < len(self.cameras):
+            raise UsageError("Two cameras have names that differ only in case or punctuation")
+
+
+def load_config(
+    source: str, *, top: dict[str, Any], http: dict[str, Any], camera: dict[str, Any]
+) -> Config:
+    """From a .toml file, or for one camera. The other arguments override, where not None."""
+    is_file = source.lower().endswith(".toml") and "://" not in source
+    raw = _read(Path(source)) if is_file else {"cameras": {_name_for(source): {"url": source}}}
+    cameras = raw.get("cameras")
+    sections = [(raw, top), (raw.setdefault("http", {}), http)]
+    sections += [(own, camera) for own in cameras.values()] if isinstance(cameras, dict) else []
+    for section, overrides in sections:
+        if isinstance(section, dict):
+            section |= {key: value for key, value in overrides.items() if value is not None}
+    try:
+        return msgspec.convert(raw, Config, strict=False)
+    except msgspec.ValidationError as error:
+        problem = (
+            str(error).replace("Object contains unknown field", "unknown key").replace("`$.", "`")
+        )
+        raise UsageError(f"{source if is_file else 'Bad option'}: {problem.rstrip('.')}.") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
+        raise UsageError(f"{path} does not exist, or is over 1 MB.")
+    try:
+        raw: dict[str, Any] = _expanded(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+    cameras = raw.get("cameras")
+    for camera in cameras.values() if isinstance(cameras, dict) else ():
+        for key in ("url", "model", "mask") if isinstance(camera, dict) else ():
+            if (
+                isinstance(value := camera.get(key), str)
+                and "://" not in value
+                and not value.startswith("device:")
+            ):
+                camera[key] = str(path.parent / value)
+    return raw
+
+
+def _expanded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _expanded(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_expanded(inner) for inner in value]
+    try:
+        return (
+            re.sub(r"\$\{(\w+)\}", lambda name: os.environ[name[1]], value)
+            if isinstance(value, str)
+            else value
+        )
+    except KeyError as error:
+        raise UsageError(
+            f"The configuration uses ${{{error.args[0]}}}, which is not set in the environment."
+        ) from None
+
+
+def _name_for(source: str) -> str:
+    """The host alone: cameras take passwords in the path and the query, too."""
+    if "://" not in source:
+        return slug(Path(source).stem)
+    address = (
+        source.partition("://")[2].partition("?")[0]
+        if "@" not in source
+        else source.rpartition("@")[2]
+    )
+    is_after_login = "@" not in source or "/" not in source.partition("://")[2].rpartition("@")[0]
+    return slug(re.split(r"[:/?#]", address)[0]) if is_after_login else "camera"
+
+
+def _window(text: str) -> tuple[set[int], time, time]:
+    match = _WINDOW.fullmatch(text.strip().lower().replace("\N{EN DASH}", "-"))
+    try:
+        if not match:
+            raise ValueError(text)
+        first, last = _DAYS.index(match[1] or "mon"), _DAYS.index(match[2] or match[1] or "sun")
+        opens, closes = (
+            time(int(match[n]) if match[n] != "24" else 0, int(match[n + 1])) for n in (3, 5)
+        )
+    except ValueError:
+        raise UsageError(
+            f"{text!r} is not a schedule like '22:00-06:00' or 'mon-fri 18:00-08:00'"
+        ) from None
+    return {(first + n) % 7 for n in range((last - first) % 7 + 1)}, opens, closes

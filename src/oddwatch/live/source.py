@@ -1,0 +1,102 @@
+"""Opening a live source as packets whose times follow the wall clock."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from oddwatch.errors import FootageError, UsageError
+from oddwatch.video import reader
+from oddwatch.video.container import DECODER_OPTIONS, main_stream
+from oddwatch.video.demuxer import Demuxer, Packet
+from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
+from oddwatch.video.videofile import packets_from
+
+TIMEOUT_S = 5.0
+_SCHEMES = ("rtsp", "rtsps", "http", "https")
+_DEVICE_FORMAT = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
+_NETWORK_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "allowed_media_types": "video",
+    "timeout": str(int(TIMEOUT_S * 1e6)),
+    "analyzeduration": "500000",
+    "fpsprobesize": "0",
+    # A camera must not be able to make us read files, or fetch playlists.
+    "protocol_whitelist": "rtsp,rtsps,rtp,tcp,tls,http,https",
+    "format_whitelist": "rtsp,mpjpeg,mjpeg,jpeg_pipe,mpegts,mov,flv,h264,hevc",
+}
+_UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
+
+
+class Source:
+    def __init__(self, name: str, url: str) -> None:
+        """Errors name the camera and never the URL, which may hold a password."""
+        self._name, self._url = name, url
+        self._is_device = url.startswith(("/dev/", "device:"))
+        self.is_file = "://" not in url and not self._is_device
+        if self.is_file:
+            if not Path(url).is_file():
+                hint = "" if "@" in url else f" {url}"
+                raise FootageError(f"The source{hint} of {name} is not a file, a device or a URL.")
+            self._clip = reader.probe(Path(url))
+        elif not self._is_device and url.partition("://")[0].lower() not in _SCHEMES:
+            raise UsageError(f"The URL of {name} must start with {', '.join(_SCHEMES)}.")
+
+    @contextmanager
+    def open(self, stop: Event) -> Iterator[tuple[VideoStream, Iterator[Packet], bool]]:
+        """The stream, its packets timed from 0, and whether those times are display times."""
+        if self.is_file:
+            with packets_from(self._clip, 0.0) as (stream, packets, _):
+                yield stream, _paced(iter(packets), stop), packets.knows_display_order
+            return
+        if self._is_device:
+            container = av.open(self._url.removeprefix("device:"), "r", _DEVICE_FORMAT)
+        else:
+            limits = (2 * TIMEOUT_S, TIMEOUT_S)
+            container = av.open(
+                self._url,
+                "r",
+                options=DECODER_OPTIONS,
+                container_options=_NETWORK_OPTIONS,
+                timeout=limits,
+            )
+        with container:
+            stream = main_stream(Path(self._name), container)
+            yield stream, _timed(container, stream), True
+
+
+def _paced(packets: Iterator[Packet], stop: Event) -> Iterator[Packet]:
+    began_s = time.monotonic()
+    for packet in packets:
+        stop.wait(began_s + packet.time_s - time.monotonic())
+        yield packet
+
+
+def _timed(container: InputContainer, stream: VideoStream) -> Iterator[Packet]:
+    """The camera's stamps where it has sane ones, since arrival times jitter; else arrival."""
+    is_untimed, tick_s = container.format.name in _UNTIMED_FORMATS, float(stream.time_base or 0)
+    began_s = shift_s = None
+    latest_s = -0.04
+    for packet in Demuxer(container, stream, max_errors=1):
+        assert packet.data is not None
+        if began_s is None and not packet.is_key:
+            continue
+        began_s = time.monotonic() if began_s is None else began_s
+        if is_untimed:
+            packet.time_s = max(time.monotonic() - began_s, latest_s + 0.01)
+        elif packet.data.pts is None:
+            packet.time_s = latest_s + 0.04
+        else:
+            stamp_s = packet.data.pts * tick_s
+            if shift_s is None or abs(stamp_s + shift_s - latest_s) > 2 * MAX_FRAME_INTERVAL_S:
+                packet.follows_jump = shift_s is not None
+                shift_s = max(latest_s + 0.04, time.monotonic() - began_s) - stamp_s
+            packet.time_s = stamp_s + shift_s
+        latest_s = max(latest_s, packet.time_s)
+        yield packet

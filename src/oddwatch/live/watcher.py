@@ -1,0 +1,231 @@
+"""One live camera's analysis. It knows no threads or sockets: frames are pushed with their times."""
+
+import logging
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+
+from oddwatch.arrays import Grid
+from oddwatch.detectors import registry
+from oddwatch.detectors.contract import MergingDetector
+from oddwatch.events.builder import EventBuilder
+from oddwatch.events.event import UNUSUAL
+from oddwatch.events.samples import ALARM_LEVEL, Condition, to_records
+from oddwatch.files import slug
+from oddwatch.live.adapting import LASTING_S, Adapter
+from oddwatch.live.alerts.outbox import Outbox
+from oddwatch.live.apprentice import Apprentice
+from oddwatch.live.chronicle import Chronicle, Film
+from oddwatch.live.config import CameraConfig
+from oddwatch.live.journal import Journal
+from oddwatch.live.shelf import Shelf
+from oddwatch.model.file import open_model
+from oddwatch.model.model import Model, Origin
+from oddwatch.model.zones import Zones
+from oddwatch.pipeline import Pipeline
+from oddwatch.results import taught
+from oddwatch.results.catalogue import save_camera
+from oddwatch.results.folder import PRIVATE
+from oddwatch.results.store import Store, clock_of, set_setting, setting
+from oddwatch.video.frames import Frame, FrameSpec
+from oddwatch.video.stills import to_jpeg
+
+_ASK_EVERY_S = 1.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Site:
+    """What all the cameras of one watch share."""
+
+    folder: Path
+    outbox: Outbox
+    cutter: Executor
+    learn_s: float
+
+
+@dataclass
+class _Session:
+    """One connection, once there is a model."""
+
+    journal: Journal
+    chronicle: Chronicle
+    pipeline: Pipeline
+    builder: EventBuilder
+    adapter: Adapter | None
+
+
+class Watcher:
+    def __init__(self, name: str, config: CameraConfig, site: Site, store: Store) -> None:
+        self.name, self._config, self._site, self._store = name, config, site, store
+        self._clock, self._zones = clock_of(store), config.zones()
+        self._shelf = Shelf(site.folder, name)
+        given = open_model(config.model, config.detector) if config.model else None
+        self._model = self._shelf.open(store, given, config.detector)
+        self._detector = (
+            self._model.detector
+            if self._model
+            else registry.create(config.detector or registry.DEFAULT)
+        )
+        self._lessons = taught.taught(store, name)
+        self._apprentice: Apprentice | None = None
+        self._session: _Session | None = None
+        self._asked_s, self._time_s = 0.0, 0.0
+        self.score, self.condition = 0.0, Condition.FINE
+        self.heat: Grid | None = None
+        self.is_alarmed = False
+        self._announce()
+
+    @property
+    def learning_left_s(self) -> float | None:
+        return (
+            None
+            if self._model
+            else self._apprentice.left_s
+            if self._apprentice
+            else self._site.learn_s
+        )
+
+    def connect(self, clock_s: float, width: int, height: int, film: Film) -> FrameSpec:
+        """Begin a connection whose times count from `clock_s`. Returns the frames to push."""
+        self.disconnect()
+        if self._model:
+            self._model.check_shape(self.name, width / height)
+        self._clock_s, self._size, self._film = clock_s, (width, height), film
+        self._spec = (
+            self._model.frame_spec if self._model else self._detector.frame_spec(width / height)
+        )
+        self._asked_s = -_ASK_EVERY_S
+        return self._spec
+
+    def push(self, frame: Frame) -> None:
+        self._time_s = frame.time_s
+        if frame.time_s - self._asked_s >= _ASK_EVERY_S:
+            self._asked_s, self._hour = (
+                frame.time_s,
+                self._clock.at(self._clock_s + frame.time_s).hour,
+            )
+            self._follow_lessons()
+        if self._model:
+            self._session = self._session or self._begin()
+            self._judge(self._session, frame)
+        elif frame.pixels is not None:
+            self._learn(frame)
+
+    def disconnect(self) -> None:
+        session, self._session, self.is_alarmed = self._session, None, False
+        if self._apprentice:
+            self._apprentice.close()
+            self._apprentice = None
+        if session:
+            session.journal.flush()
+            session.chronicle.follow(
+                [], session.builder.finish(), self._time_s, adapts=bool(session.adapter)
+            )
+            if session.adapter:
+                session.adapter.interrupt()
+                self._adapt(session.adapter)
+
+    def _learn(self, frame: Frame) -> None:
+        assert frame.pixels is not None
+        if self._apprentice is None:
+            folder = self._site.folder / PRIVATE / "learning" / slug(self.name)
+            self._apprentice = Apprentice(
+                folder, self._detector, self._spec, self._site.learn_s, self._zones or Zones()
+            )
+            self._announce(self._picture())
+        apprentice = self._apprentice
+        apprentice.push(
+            frame.pixels, frame.time_s, follows_break=frame.follows_break, hour=self._hour
+        )
+        if apprentice.left_s <= 0:
+            self._keep(
+                apprentice.graduate(Origin(*self._size, 0.0, 1, (self.name,), self._picture()))
+            )
+            apprentice.clear()
+            self._apprentice = None
+            self._announce()
+            log.info("%s has learned enough, and now alerts.", self.name)
+
+    def _begin(self) -> _Session:
+        model, site, detector = self._tuned(), self._site, self._detector
+        journal = Journal(self._store, self.name, self._clock_s, model.reasons)
+        return _Session(
+            journal,
+            Chronicle(site.folder, self._store, site.outbox, site.cutter, journal, self._film),
+            Pipeline(model, with_heat=True),
+            EventBuilder(model.reasons, model.profile.sensitivity),
+            Adapter(detector)
+            if self._config.adapt and isinstance(detector, MergingDetector)
+            else None,
+        )
+
+    def _judge(self, session: _Session, frame: Frame) -> None:
+        sample, adapter = session.pipeline.push(frame, frame.time_s, self._hour), session.adapter
+        ended = session.builder.push(to_records([sample]))
+        ongoing, sensitivity = session.builder.ongoing, session.builder.sensitivity
+        session.chronicle.follow(ongoing, ended, frame.time_s, adapts=bool(adapter))
+        session.journal.add(sample)
+        unusual = next((event for event in ongoing if event.kind == UNUSUAL), None)
+        self.score, self.condition, self.is_alarmed = (
+            sample.score * sensitivity,
+            sample.condition,
+            bool(unusual),
+        )
+        self.heat = None if sample.heat is None else sample.heat * sensitivity
+        if adapter and session.pipeline.restarted:
+            adapter.interrupt()
+        if adapter and session.pipeline.observation and frame.pixels is not None:
+            is_anomalous = (
+                frame.time_s - unusual.start_s < LASTING_S if unusual else self.score >= ALARM_LEVEL
+            )
+            adapter.push(
+                session.pipeline.observation, frame.pixels, sample, is_anomalous=is_anomalous
+            )
+            if adapter.is_due and not is_anomalous and sample.condition < Condition.COVERED:
+                self._adapt(adapter)
+                session.pipeline.use(self._tuned())
+
+    def _adapt(self, adapter: Adapter) -> None:
+        if self._model and (updated := adapter.update(self._model)) is not self._model:
+            self._keep(updated)
+
+    def _keep(self, model: Model) -> None:
+        self._shelf.save(model, self._clock.at(self._clock_s + self._time_s).date())
+        self._model = model
+
+    def _follow_lessons(self) -> None:
+        if setting(self._store, f"relearn {self.name}"):
+            self.disconnect()
+            self._shelf.retire()
+            self._model, self._clock_s = None, self._clock_s + 1e-3  # a journal of its own
+            self.condition = Condition.FINE
+            set_setting(self._store, f"relearn {self.name}", None)
+        if (lessons := taught.taught(self._store, self.name)) != self._lessons:
+            self._lessons = lessons
+            self._announce()
+            if self._session:
+                self._session.pipeline.use(model := self._tuned())
+                self._session.builder.sensitivity = model.profile.sensitivity
+
+    def _tuned(self) -> Model:
+        """The model, under the configuration, under what was taught on the page."""
+        assert self._model is not None
+        model = self._model.with_alarm(self._config.sensitivity, None)
+        return taught.apply(
+            self._lessons, model.revised(zones=self._zones) if self._zones else model
+        )
+
+    def _picture(self) -> bytes:
+        picture = self._film.now()
+        return b"" if picture is None else to_jpeg(picture)
+
+    def _announce(self, picture: bytes = b"") -> None:
+        profile = self._tuned().profile if self._model else None
+        save_camera(
+            self._store, self.name, model=str(self._shelf.path), notes=[],
+            sensitivity=profile.sensitivity if profile else self._lessons.sensitivity or 1.0,
+            picture=profile.origin.picture_jpeg if profile else picture,
+            zones=profile.zones if profile else self._zones or Zones(),
+        )  # fmt: skip

@@ -36,6 +36,9 @@ def outlines(small: Grid) -> Grid:
     """Where the edges are, whichever side is brighter: much the same by day and by infrared."""
     edges = cv2.sqrt(_gradient(small))
     edges -= box_mean(edges, 11)
+    # Horizons, kerbs and black bars lie alike in many views, so they tell none apart.
+    edges -= edges.mean(axis=0)
+    edges -= edges.mean(axis=1, keepdims=True)
     return edges / np.float32(cv2.norm(edges) + 1e-6)
 
 

@@ -10,7 +10,7 @@ from oddwatch.features.cells import above, box_mean, median, shrink
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 _LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
-_LIGHT_WINDOW_CELLS = 7
+_LIGHT_WINDOW_CELLS = 15
 MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
 _MIN_CHANGED_SHARE = 64  # of 255

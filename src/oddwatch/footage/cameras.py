@@ -18,7 +18,7 @@ _CHANNEL = re.compile(
 )
 _DATE_FOLDER = re.compile(r"(19|20)\d\d([-_.]?\d\d){0,5}")
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_SAME_VIEW = 0.3
+_SAME_VIEW = 0.22
 _INCOMPARABLE_LIGHT = 2.5
 
 

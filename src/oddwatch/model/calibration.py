@@ -18,6 +18,7 @@ _THINNED_SHARE = 0.8  # thinning by less would never remove one of the top few p
 _MIN_PEAKS_TO_FIT = 12
 _IGNORED_TOP_PEAKS = 2  # anomalies in the learning footage land here first
 _SUSTAINED_SAMPLES = 3  # a shorter spike makes no event
+_EPISODE_SHARE = 0.6
 _SHORT_FOOTAGE_SPREADS = 6.0
 _MAX_TYPICAL_SCORE = 0.4
 
@@ -33,7 +34,7 @@ class Tail:
     @classmethod
     def of(cls, times_s: Array, raw: Array, cue: Cue) -> "Tail":
         low, typical, high = np.percentile(raw, (16, 50, 84)).tolist()
-        return cls(_peaks(times_s, raw, cue.episode_s), typical, (high - low) / 2)
+        return cls(_peaks(times_s, raw, cue.episode_s, typical), typical, (high - low) / 2)
 
     def level(self, allowed: float, cue: Cue) -> float:
         """The raw score that `allowed` held-out occurrences are expected to pass."""
@@ -140,7 +141,8 @@ class Calibration:
         }
 
 
-def _peaks(times_s: Array, raw: Array, episode_s: float) -> tuple[float, ...]:
+def _peaks(times_s: Array, raw: Array, episode_s: float, typical: float) -> tuple[float, ...]:
+    """Each takes with it the run that would be its event, so that one occurrence counts once."""
     if len(raw) < _SUSTAINED_SAMPLES:
         return ()
     sustained = np.lib.stride_tricks.sliding_window_view(raw, _SUSTAINED_SAMPLES).min(axis=1)
@@ -148,7 +150,11 @@ def _peaks(times_s: Array, raw: Array, episode_s: float) -> tuple[float, ...]:
     while (peak := float(sustained.max())) > 0:
         peaks.append(peak)
         at = int(sustained.argmax())
-        sustained[np.abs(times_s - times_s[at]) < episode_s] = 0
+        is_low = sustained <= typical + _EPISODE_SHARE * max(peak - typical, 0)
+        before, after = times_s[:at][is_low[:at]], times_s[at:][is_low[at:]]
+        start_s = min(before[-1] if len(before) else -math.inf, times_s[at] - episode_s)
+        end_s = max(after[0] if len(after) else math.inf, times_s[at] + episode_s)
+        sustained[(times_s > start_s) & (times_s < end_s)] = 0
     return tuple(peaks)
 
 

@@ -24,7 +24,12 @@ _FORMATS = (
     *("dv", "rm", "wtv", "gif", "yuv4mpegpipe", "dhav", "hxvs", "ifv", "nc", "nuv"),
     *RAW_FORMATS,
 )
-_OPTIONS = {"protocol_whitelist": "none", "format_whitelist": ",".join(_FORMATS)}
+# sortdts makes AVI follow its index; otherwise it steps over damage and shifts every later time.
+_OPTIONS = {
+    "fflags": "+sortdts+genpts",
+    "protocol_whitelist": "none",
+    "format_whitelist": ",".join(_FORMATS),
+}
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
 
 

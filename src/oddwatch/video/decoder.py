@@ -29,6 +29,7 @@ class Decoder:
         self._knows_display_order = knows_display_order
         self._pending: dict[int, Packet] = {}
         self._failed = False
+        self._keys_since_damage = 0
         self._damaged_at_s: float | None = None
 
     def pictures(self, packets: Iterable[Packet]) -> Iterator[Picture]:
@@ -65,20 +66,33 @@ class Decoder:
         # Packed B-frames come out under a number that is already taken.
         number = image.pts if image.pts in self._pending else min(self._pending)
         packet = self._pending.pop(number)
-        if not self._knows_display_order and self._codec.has_b_frames and not image.key_frame:
-            first = min(self._pending.values(), key=lambda other: other.time_s, default=packet)
-            packet.time_s, first.time_s = sorted((packet.time_s, first.time_s))
+        is_guessing = not self._knows_display_order and self._codec.has_b_frames
+        if is_guessing:
+            self._take_next_time(packet, number, is_key=image.key_frame)
         passed = [n for n, other in self._pending.items() if other.time_s < packet.time_s]
         if passed:
             yield from self._give_up(passed)
         if image.is_corrupt:
-            self._damaged_at_s = packet.time_s
-        elif self._damaged_at_s is not None and (
-            image.key_frame or packet.time_s - self._damaged_at_s > _MAX_DISTRUST_S
-        ):
-            self._damaged_at_s, self._failed = None, False
+            self._damaged_at_s, self._keys_since_damage = packet.time_s, 0
+        elif self._damaged_at_s is not None:
+            self._keys_since_damage += image.key_frame
+            # Guessed times are right again only once a whole group of pictures has come out.
+            has_healed = self._keys_since_damage >= (2 if is_guessing else 1)
+            if has_healed or packet.time_s - self._damaged_at_s > _MAX_DISTRUST_S:
+                self._damaged_at_s, self._failed, self._keys_since_damage = None, False, 0
         lost = self._damaged_at_s is not None
         yield Picture(packet.time_s, None if lost else image, lost, packet.follows_jump)
+
+    def _take_next_time(self, packet: Packet, number: int, *, is_key: bool) -> None:
+        """Pictures come out in display order, so each takes the earliest time that is left.
+
+        Whatever went in before a key frame and is not out by then never will be, and goes first.
+        """
+        overdue = [other for n, other in self._pending.items() if is_key and n < number]
+        waiting = [other for n, other in self._pending.items() if not (is_key and n < number)]
+        packets = [*overdue, packet, *waiting]
+        for other, time_s in zip(packets, sorted(other.time_s for other in packets), strict=True):
+            other.time_s = time_s
 
     def _give_up(self, numbers: list[int]) -> Iterator[Picture]:
         packets = sorted(map(self._pending.pop, numbers), key=lambda packet: packet.time_s)

@@ -15,6 +15,7 @@ from oddwatch.video.clip import PREVIEW, Bookmark, Clip
 from oddwatch.video.container import NotVideoError, open_video
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.demuxer import Packet
+from oddwatch.video.frames import MAX_FRAME_PIXELS
 from oddwatch.video.scaling import Scaler, shown_size
 from oddwatch.video.timing import TimedPackets
 
@@ -33,7 +34,10 @@ def survey(path: Path, fps: float | None) -> Clip:
         if container.format.name == "jpeg_pipe" and tally.frame_count < 3:
             raise NotVideoError(f"{as_text(path)} is a single picture, not video.")
         if image is None:
-            raise FootageError(f"{as_text(path)} has no frame that can be decoded.")
+            raise FootageError(
+                f"{as_text(path)} has no frame that can be decoded: it is damaged, or its frames "
+                f"are over the limit of {MAX_FRAME_PIXELS // 10**6} million pixels."
+            )
         if timed.frame_interval_s is None:
             raise FootageError(f"{as_text(path)} holds no times. Give its frame rate with --fps.")
         width, height = shown_size(image, float(stream.sample_aspect_ratio or 1))

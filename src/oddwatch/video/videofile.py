@@ -43,8 +43,11 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame |
         if max(span.end_s for span in spans) >= clip.duration_s:
             end_s, declared_s = clip.duration_s, _declared_duration_s(stream)
             # Some vendors end a whole file with an index that their demuxer trips over.
-            is_complete = 0 < declared_s < end_s + 2 * clip.frame_interval_s
-            if is_cut_off(clip.path) or (packets.demuxer.failed and not is_complete):
+            is_complete = 0 < declared_s < end_s + clip.frame_interval_s / 2
+            # An MP4's count is that of its own table of frames, so it is no mere claim.
+            is_mp4 = stream.container.format.name.startswith("mov")
+            ended_early = packets.demuxer.failed or (is_mp4 and stream.frames > clip.frame_count)
+            if is_cut_off(clip.path) or (ended_early and not is_complete):
                 yield Gap(GapKind.CUT_OFF, end_s, max(end_s, declared_s))
 
 

@@ -17,9 +17,10 @@ _DIRECTION_PRIOR = 5.0
 # Surprise is in nats beyond these: a share of 1/e^5 of the time (0.7%) is where rare begins.
 _DIRECTION_ALLOWANCE = 1.0
 _PLACE_ALLOWANCE = 5.0
-_TIME_ALLOWANCE = 4.0
+_TIME_ALLOWANCE = 3.0
 _MAX_SURPRISE = 4.0
 _TIME_PRIOR_FRAMES = 10.0
+_ONE_VISIT_FRAMES = 200.0  # once is not a habit, even in the footage that was learned
 _LOOK_SLACK = 6.0
 
 
@@ -87,7 +88,10 @@ def _time_surprise(tallies: Array, *, wraps: bool) -> Array:
     """An hour or a light that was never seen has no surprise: nothing is known about it."""
     padded = np.pad(tallies, ((1, 1), (0, 0)), mode="wrap" if wraps else "constant")
     frames, active = (tallies + (0.02 if wraps else 0.0) * (padded[:-2] + padded[2:])).T
-    return _surprise(frames / (active + _TIME_PRIOR_FRAMES), _TIME_ALLOWANCE)
+    return _surprise(
+        frames / (np.maximum(active - _ONE_VISIT_FRAMES, active / 20) + _TIME_PRIOR_FRAMES),
+        _TIME_ALLOWANCE,
+    )
 
 
 def _usual_stay_s(stays: Array, *, hours: float) -> Grid:

@@ -23,6 +23,8 @@ _GIRTH_ALLOWANCE, _MAX_EXCESS = 1.0, 5.0
 _WANDERING, _STRAIGHT = 0.3, 0.6  # distance covered over distance moved
 _MIN_PACE_PX_PER_S = 0.5
 _FAST = 1.6
+_SCATTER_LASTS_S = 1.0
+_SCATTER_LEAD = 1.1  # so that it, not mere speed, gives the reason
 _MIN_CROWD, _MIN_RUNNER_CELLS = 3, 6
 
 
@@ -32,7 +34,7 @@ class SceneStream:
         self._standing = Standing(expected.look)
         self._carried: list[Array] = []
         self._time_s: float | None = None
-        self._moved_s = -math.inf
+        self._moved_s = self._scattered_s = -math.inf
         self._frames = 0
 
     def push(self, observation: Observation) -> Maps:
@@ -73,8 +75,10 @@ class SceneStream:
             stillness = max(stillness, expected.hour_surprise[seen.hour])
         if stillness:
             maps["timing"] = box_mean(solid, 3) * travels * stillness
-        if scatter := _scatter(speed, right, down):
-            maps["scatter"] = speed * scatter
+        if _is_scattering(speed, right, down):
+            self._scattered_s = self._moved_s
+        if self._moved_s - self._scattered_s < _SCATTER_LASTS_S:
+            maps["scatter"] = speed * _SCATTER_LEAD
         return maps
 
     def _carry(self, seen: Measures, elapsed_s: float) -> None:
@@ -110,14 +114,14 @@ class SceneStream:
         return news
 
 
-def _scatter(speed: Grid, right: Grid, down: Grid) -> float:
-    """Above 1 when several separate things are fast and do not head the same way."""
+def _is_scattering(speed: Grid, right: Grid, down: Grid) -> bool:
+    """Whether several separate things are fast and do not head the same way."""
     fast = speed > _FAST
     if np.count_nonzero(fast) < _MIN_CROWD * _MIN_RUNNER_CELLS:
-        return 0.0
+        return False
     _, _, stats, _ = cv2.connectedComponentsWithStats(fast.view(np.uint8))
     if np.count_nonzero(stats[1:, cv2.CC_STAT_AREA] >= _MIN_RUNNER_CELLS) < _MIN_CROWD:
-        return 0.0
+        return False
     right, down = right[fast], down[fast]
     agreement = math.hypot(right.sum(), down.sum()) / (np.hypot(right, down).sum() + 1e-6)
-    return 1.1 if agreement < 0.7 else 0.0
+    return bool(agreement < 0.7)

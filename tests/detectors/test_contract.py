@@ -1,0 +1,88 @@
+"""What holds for every detector. A new built-in one is tested here by being in the registry."""
+
+import numpy as np
+import pytest
+
+import oddwatch
+from oddwatch import Footage, UsageError
+from oddwatch.detectors import registry
+from oddwatch.detectors.contract import Fitting, MergingDetector, Observation
+from tests.support.footage import seen_by
+
+
+@pytest.fixture(params=registry.BUILT_IN)
+def learned(request, once, normal):
+    name = request.param
+    settings = {"steps": 20} if registry.create(name).prefers_gpu else {}
+    return once(
+        f"small-{name}.model",
+        lambda path: oddwatch.learn(
+            Footage(normal, end=12), path, detector=name, settings=settings
+        ),
+    )
+
+
+def readings(model, timed_pictures):
+    monitor = oddwatch.Monitor(model)
+    return [monitor.push(picture, time_s) for picture, time_s in timed_pictures]
+
+
+def test_scores_are_live_repeatable_and_located(learned, odd):
+    pictures = seen_by(learned, odd)[40:100]
+    whole, half = readings(learned, pictures), readings(learned, pictures[:30])
+    assert [r.score for r in whole[:30]] == [r.score for r in half]
+    assert all(0 <= r.score < np.inf for r in whole) and len({r.score for r in whole}) > 40
+    top = max(whole, key=lambda reading: reading.score)
+    assert (
+        top.heat.max() == pytest.approx(top.score, rel=1e-4) and 0 <= top.box[0] < top.box[2] <= 1
+    )
+
+
+def test_a_saved_model_scans_and_takes_more_footage(learned, odd, tmp_path):
+    model = oddwatch.load_model(learned)
+    updated = oddwatch.learn(Footage(odd, end=5), tmp_path / "more.model", update=learned)
+    assert updated.profile.origin.duration_s > model.profile.origin.duration_s + 4
+    part = Footage(odd, end=4)
+    (saved,), (in_memory,) = (
+        oddwatch.scan(part, tmp_path / name, model=m, clips=False).scores()
+        for name, m in (("a", tmp_path / "more.model"), ("b", updated))
+    )
+    assert len(saved.score) == 80 and list(saved.score) == list(in_memory.score)
+
+
+@pytest.mark.parametrize(
+    "name", [n for n in registry.BUILT_IN if isinstance(registry.create(n), MergingDetector)]
+)
+def test_merging_parts_equals_fitting_the_whole(name, model, odd):
+    detector = registry.create(name)
+    observer = detector.observer()
+    seen = [
+        Observation(t, planes, 3)
+        for p, t in seen_by(model, odd)
+        if (planes := observer.observe(p, t)) is not None
+    ]
+    parts = [seen[:70], seen[70:]]
+    merged, whole = (
+        detector.merge([detector.fit([part], Fitting()) for part in parts]),
+        detector.fit(parts, Fitting()),
+    )
+    assert merged.keys() == whole.keys() and all(
+        np.allclose(merged[key], whole[key]) for key in whole
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "complaint"),
+    [
+        ("seen", {}, "no detector 'seen'"),
+        ("nowhere:Thing", {}, "cannot be imported"),
+        ("pathlib:Path", {}, "not a subclass"),
+        ("scene", {"steps": 3}, "no setting 'steps'"),
+        ("memae", {"memory_size": "many"}, "memory_size"),
+        ("crae", {"device": "abacus"}, "not available"),
+        ("hybrid", {"preset": "paper"}, "neither paper"),
+    ],
+)
+def test_bad_choices_are_named(name, settings, complaint):
+    with pytest.raises(UsageError, match=complaint):
+        registry.create(name, settings)

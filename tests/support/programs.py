@@ -1,0 +1,117 @@
+"""Real programs, started on loopback."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+ODDWATCH = [sys.executable, "-m", "oddwatch"]
+BROWSER_ARGUMENTS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def oddwatch(*arguments, **options):
+    command = [*ODDWATCH, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=240, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def without_network(command):
+    """Runs in a network namespace that has only loopback, because Ray tries to reach out."""
+    unshare = [program("unshare"), "--map-root-user", "--net"]
+    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        pytest.skip("network namespaces are not allowed here")
+    return [
+        *unshare,
+        "sh",
+        "-c",
+        f'{program("ip")} link set lo up && exec "$@"',
+        "sh",
+        *map(str, command),
+    ]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_for(condition, timeout_s=60):
+    deadline_s = time.monotonic() + timeout_s
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline_s, "waited in vain"
+        time.sleep(0.05)
+    return outcome
+
+
+@contextmanager
+def running(command, port=None, **options):
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
+    process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, **options)
+    try:
+        if port:
+            wait_for(lambda: is_listening(port) or process.poll() is not None)
+            assert process.poll() is None, f"{command} ended at once"
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+@contextmanager
+def rtsp_server(folder, port, password="s3cret-word"):
+    """Anyone may publish. Reading takes the user `viewer` and the password."""
+    (folder / "mediamtx.yml").write_text(f"""
+rtspAddress: 127.0.0.1:{port}
+rtspTransports: [tcp]
+rtmp: false
+hls: false
+webrtc: false
+srt: false
+authInternalUsers:
+  - {{user: any, permissions: [{{action: publish}}]}}
+  - {{user: viewer, pass: {password}, permissions: [{{action: read}}]}}
+paths:
+  all_others:
+""")
+    with running([program("mediamtx"), "mediamtx.yml"], port, cwd=folder) as process:
+        yield process
+
+
+def publishing(video, port, name="cam"):
+    """The video on a loop, at its own pace."""
+    source = ["-re", "-stream_loop", "-1", "-i", video, "-c", "copy"]
+    return running(
+        [
+            program("ffmpeg"),
+            *source,
+            "-f",
+            "rtsp",
+            "-rtsp_transport",
+            "tcp",
+            f"rtsp://127.0.0.1:{port}/{name}",
+        ]
+    )
+
+
+def broker(folder, port):
+    (folder / "mosquitto.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
+    return running([program("mosquitto"), "-c", folder / "mosquitto.conf"], port)

@@ -23,14 +23,18 @@ class Pooling:
         self, cues: Mapping[str, Cue], zones: Zones, examples: Sequence[Example] = ()
     ) -> None:
         self._cues, self._zones, self._examples = cues, zones, examples
+        self.unexcused: dict[str, float] = {}  # the latest raw scores before examples applied
         self._weights: dict[tuple[object, ...], Grid] = {}
 
     def __call__(
         self, maps: Maps, brightness: int = 0, hour: int | None = None
     ) -> dict[str, tuple[float, Grid]]:
-        pooled = {}
+        pooled, self.unexcused = {}, {}
         for name, grid in maps.items():
             examples = [e for e in self._examples if e.applies(name, brightness, hour)]
+            if examples:
+                unexcused = grid * self._weight(grid.shape, [])
+                self.unexcused[name] = float(getattr(unexcused, self._cues[name].pooling)())
             if self._zones or examples:
                 grid = grid * self._weight(grid.shape, examples)
             raw = float(grid.max() if self._cues[name].pooling == "max" else grid.mean())
@@ -66,6 +70,9 @@ class Fusion:
         sample = Sample(time_s, 0.0, Status.ANALYSED)
         leading: tuple[Cue, Grid] | None = None
         pooled = self._pool(maps, brightness, hour)
+        sample.is_excused = any(
+            self._scales[n](raw) >= 1 for n, raw in self._pool.unexcused.items()
+        )
         sample.raw = self._pool.row(time_s, pooled)
         for name, (raw, grid) in pooled.items():
             score = self._scales[name](raw)

@@ -113,5 +113,6 @@ def _area(levels: list[float], clips: Sequence[Localisation], frame_count: int) 
     thresholds = np.unique(np.r_[found[found > -math.inf], false, math.inf])[::-1]
     recall = 1 - found.searchsorted(thresholds) / len(found)
     rate = (len(false) - false.searchsorted(thresholds)) / frame_count
-    at_one = np.interp(1.0, rate, recall)
+    crossing = slice(np.count_nonzero(rate < 1) + 1)
+    at_one = np.interp(1.0, rate[crossing], recall[crossing])
     return float(np.trapezoid(np.r_[recall[rate < 1], at_one], np.r_[rate[rate < 1], 1.0]))

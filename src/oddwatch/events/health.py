@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import cv2
 
 from oddwatch.arrays import Pixels
+from oddwatch.events.freezing import Freeze
 from oddwatch.events.samples import Condition
 from oddwatch.features.glance import FEATURELESS_CONTRAST, Glance, light_ratio, likeness
 from oddwatch.model.views import View
@@ -20,8 +21,7 @@ _COVERED_CONTRAST = 0.3  # of the healthy view's
 _BLURRED_SHARPNESS = 0.6
 _MOVED_LIKENESS = 0.25
 _UNFAMILIAR_LIGHT = 2.5
-_FROZEN_FLICKER, _LIVE_FLICKER = 0.02, 0.3
-_KEY_FRAME_PULSE_FRAMES = 6
+_LIVE_FLICKER = 0.3
 
 
 class Meter:
@@ -76,9 +76,7 @@ class Health:
         self._recent_light: deque[float] = deque(maxlen=3)
         self._seen = self._suspected = self._trouble = Condition.FINE
         self._suspected_s = 0.0
-        self._recent_motion: deque[float] = deque([0.0] * 6, maxlen=6)
-        self._flickering_frames = 0
-        self._is_stuck = False
+        self._freeze = Freeze()
         self._expects_flicker = False
 
     @property
@@ -93,8 +91,13 @@ class Health:
         if self._meter.push(pixels, time_s) and self._meter.glance:
             self._seen = self._judge(self._meter.glance)
             self._recent_light.append(self._meter.glance.brightness)
-        self._follow_freeze()
-        suspected = self._seen or (Condition.FROZEN if self._is_stuck else Condition.FINE)
+        is_frozen = self._freeze.push(
+            pixels, time_s, flicker=self._meter.flicker, moving_share=self._meter.moving_share,
+            expects_noise=self._expects_flicker,
+        )  # fmt: skip
+        suspected = self._seen or (Condition.FROZEN if is_frozen else Condition.FINE)
+        if self._trouble is Condition.FROZEN and not is_frozen:
+            self._trouble = Condition.FINE  # what moves now must be judged at once
         if bool(suspected) != bool(self._suspected):
             self._suspected_s = time_s
         self._suspected = suspected
@@ -122,17 +125,3 @@ class Health:
         if glance.sharpness < _BLURRED_SHARPNESS * min(view.sharpness for view in peers):
             return Condition.OUT_OF_FOCUS
         return Condition.MOVED if match < _MOVED_LIKENESS and is_familiar_light else Condition.FINE
-
-    def _follow_freeze(self) -> None:
-        """Encoders repeat a still scene exactly, so stillness alone proves nothing."""
-        meter = self._meter
-        if meter.flicker < _FROZEN_FLICKER:
-            was_moving = sorted(self._recent_motion)[2] > 4 * _MOVING_SHARE
-            self._is_stuck |= self._expects_flicker or (was_moving and not meter.moving_share)
-            self._flickering_frames = 0
-        else:
-            self._flickering_frames += 1
-        # A key frame makes even a frozen picture flicker, briefly.
-        if self.is_active or self._flickering_frames > _KEY_FRAME_PULSE_FRAMES:
-            self._is_stuck = False
-        self._recent_motion.append(meter.moving_share)

@@ -47,6 +47,7 @@ class Sample:
     is_active: bool = False  # whether anything in the picture moves
     heat: Grid | None = field(default=None, repr=False)  # where, in scores
     raw: list[float] | None = field(default=None, repr=False)  # for calibrating live
+    is_excused: bool = False  # only an example kept it under the alarm level
 
 
 # This layout is stored in results, so changing it needs a migration.

@@ -29,6 +29,11 @@ def wear(grid: Array, size: int) -> Array:
     return cv2.erode(grid, _square(size))
 
 
+def magnitude(x: Grid, y: Grid) -> Grid:
+    """Not cv2.magnitude, whose last bit depends on where the arrays lie in memory."""
+    return cv2.sqrt(x * x + y * y)
+
+
 def median(values: Array) -> float:
     """Several times quicker than np.median on small arrays."""
     return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])

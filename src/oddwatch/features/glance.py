@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Grid, Pixels
-from oddwatch.features.cells import box_mean
+from oddwatch.features.cells import box_mean, magnitude
 from oddwatch.features.picture import to_log
 
 SIZE = (96, 64)
@@ -51,7 +51,7 @@ def light_ratio(first: float, second: float) -> float:
 
 
 def _gradient(image: Grid) -> Grid:
-    return cv2.magnitude(cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1))
+    return magnitude(cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1))
 
 
 def _strong(grid: Grid) -> float:

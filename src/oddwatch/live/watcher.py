@@ -180,6 +180,8 @@ class Watcher:
             is_anomalous = (
                 frame.time_s - unusual.start_s < LASTING_S if unusual else self.score >= ALARM_LEVEL
             )
+            # What an example excuses is not learned, so that undoing the example undoes all.
+            is_anomalous |= sample.is_excused
             adapter.push(
                 session.pipeline.observation, frame.pixels, sample, is_anomalous=is_anomalous
             )

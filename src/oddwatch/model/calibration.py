@@ -15,8 +15,11 @@ STRICTEST_DEFAULT_PER_HOUR = 1 / 24
 _VOUCHED_ALARMS = 3.0
 _KEPT_PEAKS = 2000
 _THINNED_SHARE = 0.8  # thinning by less would never remove one of the top few peaks
-_MIN_PEAKS_TO_FIT = 12
-_IGNORED_TOP_PEAKS = 2  # anomalies in the learning footage land here first
+_MIN_PEAKS_TO_FIT, _FITTED_PEAKS = 12, 60
+_COUNTABLE_ALARMS = 20  # from here on, counting is better than fitting
+_TOLERATED_ANOMALIES = 6
+_OUTLIER_CHANCE = 0.001
+_IGNORED_TOP_PEAKS = 2  # they are too erratic to fit by
 _SUSTAINED_SAMPLES = 3  # a shorter spike makes no event
 _EPISODE_SHARE = 0.6
 _SHORT_FOOTAGE_SPREADS = 6.0
@@ -164,10 +167,17 @@ def _thinned(peaks: tuple[float, ...], share: float) -> tuple[float, ...]:
 
 
 def _fitted_level(peaks: Array, allowed: float) -> float:
+    # Peaks far beyond the tail's own reach are anomalies, and would push every rank down.
+    reach = _extrapolated(peaks[_TOLERATED_ANOMALIES:], _OUTLIER_CHANCE)
+    ordinary = peaks[min(int((peaks > reach).sum()), _TOLERATED_ANOMALIES) :]
+    if allowed >= min(len(ordinary), _COUNTABLE_ALARMS):
+        return float(ordinary[min(int(allowed), len(ordinary) - 1)])
+    return _extrapolated(ordinary, allowed)
+
+
+def _extrapolated(peaks: Array, allowed: float) -> float:
     """An exponential tail is a line in log rank. Theil-Sen's line shrugs off a few outliers."""
-    last = min(len(peaks), max(40, 4 * allowed))
-    if allowed >= 20 or allowed >= last:
-        return float(peaks[min(int(allowed), len(peaks) - 1)])
+    last = min(len(peaks), _FITTED_PEAKS)
     ranks = np.unique(np.geomspace(_IGNORED_TOP_PEAKS + 1, last, 24).round().astype(int))
     x, y = np.log(ranks), peaks[ranks - 1]
     first, second = np.triu_indices(len(ranks), 1)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import msgspec
@@ -14,9 +14,6 @@ from oddwatch.footage.recording import Camera, Recording
 from oddwatch.model.zones import Zones
 from oddwatch.results.store import Store
 from oddwatch.video.clip import Clip
-
-_ENCODER = msgspec.msgpack.Encoder(enc_hook=lambda path: os.fsencode(str(path.absolute())))
-_DECODER = msgspec.msgpack.Decoder(Clip, dec_hook=lambda _, name: _path(name))
 
 
 def save_camera(
@@ -53,7 +50,7 @@ def save_clips(store: Store, camera: Camera, stamps: dict[str, str]) -> None:
             msgspec.json.encode(
                 [(s.start_s, s.start_s + r.seconds_in(s)) for s in r.spans]
             ).decode(),
-            _ENCODER.encode(r.clip),
+            _encode_survey(r.clip),
         )
         for r in camera.recordings
     )
@@ -119,9 +116,12 @@ def known_cameras(store: Store) -> list[Camera]:
 
 
 def decode_survey(survey: bytes) -> Clip:
-    clip: Clip = _DECODER.decode(survey)
-    return clip
+    path, fields = msgspec.msgpack.decode(survey)
+    clip = msgspec.convert({**fields, "path": Path()}, Clip)
+    return replace(clip, path=locate(os.fsdecode(path)))
 
 
-def _path(name: bytes) -> Path:
-    return locate(os.fsdecode(name))
+def _encode_survey(clip: Clip) -> bytes:
+    fields = asdict(replace(clip, path=Path()))
+    del fields["path"]
+    return msgspec.msgpack.encode((os.fsencode(str(clip.path.absolute())), fields))

@@ -10,7 +10,7 @@ from oddwatch.detectors.contract import Maps, Observation
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.measures import Measures
 from oddwatch.detectors.scene.standing import Standing
-from oddwatch.features.cells import CELL_PX, box_mean, coordinates
+from oddwatch.features.cells import CELL_PX, box_mean, coordinates, magnitude
 from oddwatch.features.planes import RATE_HZ
 
 # What is carried along the flow, four to an array because OpenCV warps that many at once.
@@ -60,7 +60,7 @@ class SceneStream:
         surprises, travel = self._carried
         speed, direction, girth, place = cv2.split(box_mean(surprises, 5))
         right, down, pace, solid = cv2.split(box_mean(travel, 5))
-        straightness = cv2.magnitude(right, down) / (pace + _MIN_PACE_PX_PER_S)
+        straightness = magnitude(right, down) / (pace + _MIN_PACE_PX_PER_S)
         travels = ((straightness - _WANDERING) / (_STRAIGHT - _WANDERING)).clip(0, 1)
         speed *= (1 + travels) / 2  # violent enough motion counts even on the spot
         maps = {

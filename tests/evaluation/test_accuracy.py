@@ -1,0 +1,25 @@
+"""The default detector may not fall below its committed figures, nor below these floors."""
+
+import pytest
+
+import oddwatch
+from benchmarks.common import SCENES, figures
+
+SLACK = 0.003  # processors round differently
+FLOORS = {"Ped2": 0.98, "Ped1": 0.89, "Avenue": 0.75, "umn-lawn": 0.98, "umn-plaza": 0.95}
+EVENTS = {"Ped1": (30, 3), "Ped2": (11, 2)}  # at least this many found, at most this many false
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_the_default_detector(data, scene):
+    result = oddwatch.evaluate(data / SCENES[scene], jobs=1).results[0]
+    assert result.frame_auc >= max(
+        FLOORS[scene], figures("accuracy")[f"scene on {scene}"]["frame_auc"] - SLACK
+    )
+    if scene in EVENTS:
+        assert (
+            result.alarms.events_found >= EVENTS[scene][0]
+            and result.alarms.false_events <= EVENTS[scene][1]
+        )
+    if scene == "Ped2":
+        assert result.rbdc >= 0.7 and result.tbdc >= 0.9

@@ -1,0 +1,197 @@
+"""oddwatch watch against a real RTSP server, broker and browser."""
+
+import base64
+import json
+import signal
+import socket
+import subprocess
+import threading
+from contextlib import ExitStack, contextmanager
+
+import pytest
+import requests
+
+import oddwatch
+from oddwatch.live.capture import Capture, Shot
+from oddwatch.synthetic import cast
+from oddwatch.video import reader
+from tests.support import programs
+from tests.support.footage import colour_frames, encode, unusual
+from tests.support.listeners import mjpeg_camera, subscriber, webhook
+from tests.support.programs import (
+    ODDWATCH,
+    broker,
+    free_port,
+    publishing,
+    rtsp_server,
+    running,
+    wait_for,
+)
+
+PASSWORD = "s3cret-word"
+
+
+@pytest.fixture
+def loop(once, camera):
+    """Eight seconds of an empty street with one runner."""
+    return once(
+        "loop.mp4",
+        lambda path: encode(
+            path, (p for p, _ in camera.film(cast.runner(2), 8)), fps=10, options={"bf": "0"}
+        ),
+    )
+
+
+@contextmanager
+def watching(folder, config):
+    port = free_port()
+    (folder / "cameras.toml").write_text(config)
+    command = [*ODDWATCH, "watch", folder / "cameras.toml", "-o", folder / "site", "--port", port]
+    with (
+        (folder / "log").open("a") as log,
+        running(command, port, stdout=log, stderr=subprocess.STDOUT) as process,
+    ):
+        process.url = f"http://127.0.0.1:{port}"
+        process.get = lambda path, **query: requests.get(process.url + path, query, timeout=30)
+        process.events = lambda **query: process.get("/api/events", **query).json()["events"]
+        process.states = lambda: process.get("/healthz").json()["cameras"]
+        yield process
+
+
+def test_an_anomaly_reaches_everyone_and_no_alert_is_lost_in_an_outage(loop, model, tmp_path, page):
+    rtsp, mqtt = free_port(), free_port()
+    with ExitStack() as stack:
+        hook = stack.enter_context(webhook())
+        server, mosquitto = (
+            stack.enter_context(rtsp_server(tmp_path, rtsp)),
+            stack.enter_context(broker(tmp_path, mqtt)),
+        )
+        stack.enter_context(publishing(loop, rtsp))
+        messages = stack.enter_context(subscriber(mqtt))
+        silent = stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+        watch = stack.enter_context(watching(tmp_path, f"""
+            [cameras.front]
+            url = "rtsp://viewer:{PASSWORD}@127.0.0.1:{rtsp}/cam"
+            model = "{model}"
+            [cameras.mute]
+            url = "rtsp://viewer:{PASSWORD}@127.0.0.1:{silent}/cam"
+            [alerts]
+            cooldown_s = 0
+            webhook = "{hook.url}/hook"
+            apprise = ["{hook.url.replace("http", "json")}/phone"]
+            mqtt = {{ host = "127.0.0.1", port = {mqtt} }}
+        """))  # fmt: skip
+
+        def posted(path):
+            return [body for _, at, body in hook.received if at == path]
+
+        def published():
+            return {
+                json.loads(payload)["id"] for topic, payload in messages if topic.endswith("/event")
+            }
+
+        alert = wait_for(lambda: [body for body in posted("/hook") if body["kind"] == "unusual"])[0]
+        assert (
+            "faster" in alert["reason"]
+            and base64.b64decode(alert["picture_jpeg_base64"])[:2] == b"\xff\xd8"
+        )
+        wait_for(lambda: alert["id"] in published())
+        assert wait_for(lambda: [b for b in posted("/phone") if alert["clip_url"] in b["message"]])[
+            0
+        ]["attachments"]
+        discovery = json.loads(dict(messages)["homeassistant/binary_sensor/oddwatch-front/config"])
+        assert dict(messages)[discovery["availability_topic"]] == b"online"
+        wait_for(lambda: (discovery["state_topic"], b"ON") in messages)
+        wait_for(lambda: requests.get(alert["clip_url"]).status_code == 200)
+        assert reader.probe(tmp_path / "site" / alert["clip"]).duration_s > 4
+        page.goto(watch.url)
+        page.locator(f"#event-{alert['id']} .play").wait_for()
+        wait_for(
+            lambda: page.locator("img.live").first.evaluate("image => image.naturalWidth") == 640
+        )
+
+        server.kill()
+        mosquitto.kill()
+        hook.status = 503
+        wait_for(lambda: watch.states() == {"front": "signal_lost", "mute": "signal_lost"})
+        stack.enter_context(rtsp_server(tmp_path, rtsp))
+        stack.enter_context(publishing(loop, rtsp))
+        earlier = len(watch.events(kind="unusual"))
+        wait_for(lambda: len(watch.events(kind="unusual")) > earlier)
+        assert sorted(event["camera"] for event in watch.events(kind="signal_lost")) == [
+            "front",
+            "mute",
+        ]
+
+        due = {event["id"] for event in watch.events()}
+        hook.status = 200
+        stack.enter_context(broker(tmp_path, mqtt))
+        wait_for(lambda: due <= published() and due <= {body["id"] for body in posted("/hook")})
+        assert 'oddwatch_frames_dropped_total{camera="front"}' in watch.get("/metrics").text
+
+        shown = [
+            watch.get(path).content
+            for path in ("/", "/metrics", "/api/status", "/api/overview", "/api/events")
+        ]
+        watch.send_signal(signal.SIGTERM)
+        assert watch.wait(20) == 0
+        wait_for(lambda: dict(messages)["oddwatch/availability"] == b"offline")
+    stored = [
+        path.read_bytes()
+        for path in (tmp_path / "log", *(tmp_path / "site").rglob("*"))
+        if path.is_file()
+    ]
+    assert not any(
+        PASSWORD.encode() in content for content in (*shown, *stored, *(p for _, p in messages))
+    )
+
+
+def test_after_kill_9_events_remain_and_waiting_alerts_go_out(loop, model, tmp_path):
+    with webhook() as hook:
+        hook.status = 500
+        config = f'[cameras.a]\nurl = "{loop}"\nmodel = "{model}"\n[alerts]\nwebhook = "{hook.url}"'
+        with watching(tmp_path, config) as watch:
+            (first,) = wait_for(watch.events)
+        hook.status = 200
+        with watching(tmp_path, config) as watch:
+            wait_for(lambda: watch.states() == {"a": "ended"} and hook.received)
+            again, same = watch.events(order="newest")
+            assert (same["id"], same["is_ongoing"]) == (first["id"], False)
+            assert [body["id"] for *_, body in hook.received] == [first["id"]]
+            assert (
+                watch.get(f"/api/events/{again['id']}").json()["alerts"][0]["state"]
+                == "suppressed: cool-down"
+            )
+
+
+def test_an_mjpeg_camera_learns_first_and_then_alerts(camera, tmp_path):
+    pictures = [
+        picture
+        for picture, _ in camera.film(cast.walkers(22, seed=1, per_minute=60) + cast.cart(14), 22)
+    ]
+    with (
+        mjpeg_camera(pictures, 10) as server,
+        watching(tmp_path, f'learn_minutes = 0.2\n[cameras.a]\nurl = "{server.url}"') as watch,
+    ):
+        wait_for(lambda: watch.states() == {"a": "learning"})
+        assert "starts to alert in" in watch.get("/api/status").json()["cameras"][0]["detail"]
+        wait_for(lambda: watch.events(kind="unusual"))
+        assert (tmp_path / "site/a.model").exists()
+
+
+def test_a_replayed_file_ends_the_watch_and_keeps_the_seconds_before(odd, model, tmp_path):
+    clip = encode(tmp_path / "clip.mp4", colour_frames(odd)[60:], options={"g": "100"})
+    oddwatch.watch(clip, tmp_path / "site", model=model)
+    (event,) = unusual(oddwatch.Results(tmp_path / "site").events)
+    assert reader.probe(tmp_path / "site" / event.clip).duration_s > event.end_s - event.start_s + 5
+    assert (
+        "belongs to oddwatch watch"
+        in programs.oddwatch("scan", clip, "-o", tmp_path / "site").stderr
+    )
+
+
+def test_under_overload_the_oldest_frames_are_dropped_and_counted():
+    capture = Capture(None, threading.Event())
+    for number in range(100):
+        capture._offer(Shot(None, None, number, False))
+    assert capture.dropped == 100 - capture.shots.qsize() == capture.shots.get().time_s

@@ -1,0 +1,70 @@
+"""The far ends of alerts, and a camera that speaks MJPEG."""
+
+import json
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+from oddwatch.video.stills import to_jpeg
+
+
+@contextmanager
+def _serving(handler):
+    handler.log_message = lambda *_: None
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        yield server
+        server.shutdown()
+
+
+@contextmanager
+def webhook():
+    """`.received` lists (time, path, JSON) for what it accepted; set `.status` to refuse."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if (status := self.server.status) == 200:
+                self.server.received.append((time.time(), self.path, body))
+            self.send_response(status)
+            self.end_headers()
+
+    with _serving(Handler) as server:
+        server.received, server.status = [], 200
+        yield server
+
+
+def mjpeg_camera(pictures, fps):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            began_s = time.monotonic()
+            with suppress(OSError):
+                for number, jpeg in enumerate(map(to_jpeg, pictures)):
+                    time.sleep(max(began_s + number / fps - time.monotonic(), 0))
+                    head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                    self.wfile.write(head.encode() + jpeg + b"\r\n")
+
+    return _serving(Handler)
+
+
+@contextmanager
+def subscriber(port):
+    """Gives a list of (topic, payload) that keeps growing."""
+    messages, client = [], Client(CallbackAPIVersion.VERSION2)
+    client.on_connect = lambda *_: client.subscribe("#", qos=1)
+    client.on_message = lambda _client, _data, message: messages.append(
+        (message.topic, message.payload)
+    )
+    client.reconnect_delay_set(0.05, 0.05)
+    client.connect("127.0.0.1", port)
+    client.loop_start()
+    yield messages
+    client.disconnect()

@@ -1,0 +1,71 @@
+"""A live camera's analysis, driven faster than real time."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import cv2
+
+from oddwatch.live.alerts.outbox import Outbox
+from oddwatch.live.config import Alerts, CameraConfig
+from oddwatch.live.watcher import Site, Watcher
+from oddwatch.results import events
+from oddwatch.results.store import open_store, set_setting
+from oddwatch.synthetic.camera import Camera
+from oddwatch.synthetic.cast import Actor, crossing
+from oddwatch.video.frames import Frame
+from oddwatch.video.scaling import resize
+
+MONDAY_S = datetime(2027, 1, 4, tzinfo=UTC).timestamp()
+DAY = Camera(width=384, height=216, fps=5)
+NIGHT = replace(DAY, light=0.2, noise=3)
+
+
+class NoPictures:
+    def now(self):
+        return None
+
+    def between(self, span):
+        return ()
+
+
+class Driveway:
+    def __init__(self, watcher, store):
+        self.watcher, self.store = watcher, store
+
+    def show(self, day, hour, actors, duration_s):
+        """Returns the events that it raised."""
+        clock_s, camera = MONDAY_S + 3600 * (24 * day + hour), DAY if 6 <= hour < 20 else NIGHT
+        return self.push(clock_s, camera.film(actors, duration_s, seed=int(clock_s)))
+
+    def push(self, clock_s, pictures):
+        spec = self.watcher.connect(clock_s, DAY.width, DAY.height, NoPictures())
+        for picture, time_s in pictures:
+            self.watcher.push(
+                Frame(0, time_s, resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), spec))
+            )
+        self.watcher.disconnect()
+        return [
+            listed.event
+            for listed in events.find(self.store, events.Filter(from_s=clock_s, order="time"))
+        ]
+
+
+@contextmanager
+def driveway(folder, learn_s=120, **config):
+    with open_store(folder, create=True) as store, ThreadPoolExecutor(1) as cutter:
+        set_setting(store, "timezone", "UTC")
+        set_setting(store, "watching", "yes")
+        site = Site(folder, Outbox(folder, Alerts(), {}, str), cutter, learn_s)
+        yield Driveway(Watcher("drive", CameraConfig(url="", **config), site, store), store)
+
+
+def parking(day):
+    """A car that drives in and stays, never in quite the same spot."""
+    x, y = 0.5 + 0.01 * (day % 3), 0.68 + 0.005 * (day % 2)
+    return [Actor("cart", ((3, -0.15, y), (9 + 0.2 * day, x, y), (1e9, x, y)))]
+
+
+def walker():
+    return [crossing(3, 0.95, rightward=True, pace=0.7)]

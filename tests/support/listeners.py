@@ -49,7 +49,10 @@ def mjpeg_camera(pictures, fps):
             with suppress(OSError):
                 for number, jpeg in enumerate(map(to_jpeg, pictures)):
                     time.sleep(max(began_s + number / fps - time.monotonic(), 0))
-                    head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                    head = (
+                        "--frame\r\nContent-Type: image/jpeg\r\nContent-Length: "
+                        f"{len(jpeg)}\r\n\r\n"
+                    )
                     self.wfile.write(head.encode() + jpeg + b"\r\n")
 
     return _serving(Handler)

@@ -60,11 +60,20 @@ def learn(
     with progress(quiet=json) as on_progress, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", oddwatch.FootageWarning)
         model = oddwatch.learn(
-            request, output, update=update, detector=detector, zones=o.zones(ignore, only, mask),
-            settings=o.settings(pairs, preset=preset, device=device, minutes=minutes, steps=steps, seed=seed),
-            sensitivity=sensitivity, false_alarms_per_hour=false_alarms_per_hour,
-            jobs=jobs, ray=ray, on_progress=on_progress,
-        )  # fmt: skip
+            request,
+            output,
+            update=update,
+            detector=detector,
+            zones=o.zones(ignore, only, mask),
+            settings=o.settings(
+                pairs, preset=preset, device=device, minutes=minutes, steps=steps, seed=seed
+            ),
+            sensitivity=sensitivity,
+            false_alarms_per_hour=false_alarms_per_hour,
+            jobs=jobs,
+            ray=ray,
+            on_progress=on_progress,
+        )
     problems = [w.message for w in caught if isinstance(w.message, oddwatch.FootageWarning)]
     if json:
         say_json(
@@ -137,12 +146,24 @@ def scan(
     )  # fmt: skip
     with progress(quiet=json) as on_progress:
         results = oddwatch.scan(
-            request, output, model=model, detector=detector, zones=o.zones(ignore, only, mask),
-            settings=o.settings(pairs, preset=preset, device=device, minutes=minutes, steps=steps, seed=seed),
-            sensitivity=sensitivity, false_alarms_per_hour=false_alarms_per_hour,
-            clips=clips, evidence=evidence, scores_csv=scores_csv, quick=quick,
-            jobs=jobs, ray=ray, on_progress=on_progress,
-        )  # fmt: skip
+            request,
+            output,
+            model=model,
+            detector=detector,
+            zones=o.zones(ignore, only, mask),
+            settings=o.settings(
+                pairs, preset=preset, device=device, minutes=minutes, steps=steps, seed=seed
+            ),
+            sensitivity=sensitivity,
+            false_alarms_per_hour=false_alarms_per_hour,
+            clips=clips,
+            evidence=evidence,
+            scores_csv=scores_csv,
+            quick=quick,
+            jobs=jobs,
+            ray=ray,
+            on_progress=on_progress,
+        )
     if json:
         say_json(results.summary())
     else:
@@ -187,11 +208,19 @@ def evaluate(
 
     with progress(quiet=json) as on_progress:
         evaluation = oddwatch.evaluate(
-            dataset, output, model=model, scores=scores or (), camera=camera, fps=fps,
+            dataset,
+            output,
+            model=model,
+            scores=scores or (),
+            camera=camera,
+            fps=fps,
             detector=[name for names in detector or () for name in names.split(",")],
-            settings=o.settings(pairs, preset=preset, device=device, minutes=minutes, steps=steps, seed=seed),
-            jobs=jobs, on_progress=on_progress,
-        )  # fmt: skip
+            settings=o.settings(
+                pairs, preset=preset, device=device, minutes=minutes, steps=steps, seed=seed
+            ),
+            jobs=jobs,
+            on_progress=on_progress,
+        )
     if json:
         say_json(evaluation.summary())
         return

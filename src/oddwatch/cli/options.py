@@ -47,7 +47,10 @@ GroupBy = Annotated[
     str,
     _text(
         metavar="RULE",
-        help="How files make cameras: auto, one, folder, file, or a regular expression that captures the name.",
+        help=(
+            "How files make cameras: auto, one, folder, file, or a regular expression "
+            "that captures the name."
+        ),
     ),
 ]
 

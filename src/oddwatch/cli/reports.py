@@ -125,10 +125,12 @@ def say_model(model: Model) -> None:
             profile.calibration.held_out_s * vouched / model.false_alarms_per_hour
         )
         say(
-            f"The footage is too short for that rate: it would take {needed}, so the level is extrapolated."
+            f"The footage is too short for that rate: it would take {needed}, so "
+            "the level is extrapolated."
         )
     say(
-        f"With {held_out} held out, it can vouch for under {_rate(vouched)}; more footage tightens that."
+        f"With {held_out} held out, it can vouch for under {_rate(vouched)}; "
+        "more footage tightens that."
     )
 
 
@@ -141,7 +143,8 @@ def _rate(per_hour: float) -> str:
 def say_evaluation(evaluation: "Evaluation") -> None:
     summary = evaluation.summary()
     say(
-        f"{summary['dataset']}: {counted(summary['clips'], 'test clip')}, {counted(summary['frames'], 'frame')}"
+        f"{summary['dataset']}: {counted(summary['clips'], 'test clip')}, "
+        f"{counted(summary['frames'], 'frame')}"
     )
     say()
     say_table(evaluation.table())

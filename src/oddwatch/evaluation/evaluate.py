@@ -151,9 +151,13 @@ class _Examiner:
                 recording = Recording(clip, Clock().start_of(clip))
                 jobs.append((whole(recording), model, (recording, test)))
             results = run_units(
-                self._workers, run_trial, jobs,
-                stage=f"Testing {name}", on_progress=self._on_progress, gpu=model.detector.prefers_gpu,
-            )  # fmt: skip
+                self._workers,
+                run_trial,
+                jobs,
+                stage=f"Testing {name}",
+                on_progress=self._on_progress,
+                gpu=model.detector.prefers_gpu,
+            )
             trials += [trial for _, trial in results]
         if not scene.train and not is_given:  # the baseline, which had only the test clips to go by
             trials = [replace(trial, events=None) for trial in trials]
@@ -162,7 +166,8 @@ class _Examiner:
     def _learn(self, detector: Detector, scene: Scene, name: str) -> Model:
         if not scene.train and name != BASELINE:
             raise DataSetError(
-                f"{self._data.name} has no training clips for {scene.test[0].name}. Give a model with -m."
+                f"{self._data.name} has no training clips for {scene.test[0].name}. "
+                "Give a model with -m."
             )
         if scene not in self._training:
             request = Footage(scene.train or (scene.test[0].path,), fps=self._data.fps)
@@ -205,7 +210,8 @@ def _conclude(
         notes.append(f"{count} frames have no score from some entrant, and are left out for all.")
     if count := results[0].one_class_clips:
         notes.append(
-            f"{count} of {len(truths)} clips have one class only, and are left out of the per-clip mean."
+            f"{count} of {len(truths)} clips have one class only, and are left "
+            "out of the per-clip mean."
         )
     if any(result.rbdc is not None for result in results):
         masked = sum(test.load_masks is not None for test in data.test)

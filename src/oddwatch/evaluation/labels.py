@@ -53,7 +53,8 @@ def read_scores(file: Path, clips: Sequence[TestClip], frame_counts: Sequence[in
         )
         if frame >= len(own):
             raise row.error(
-                f"{row.cells['clip']} has no frame {frame}; its last is {len(own) - 1}, counted from 0"
+                f"{row.cells['clip']} has no frame {frame}; its last is "
+                f"{len(own) - 1}, counted from 0"
             )
         if np.isinf(score):
             raise row.error("the score is infinite")

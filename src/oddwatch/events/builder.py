@@ -22,7 +22,9 @@ _SECOND_REASON_SHARE = 0.25
 _CONDITION_REASONS = {
     Condition.LIGHTING: "The light changed",
     Condition.COVERED: "The camera is covered or blinded",
-    Condition.MOVED: "This is not the view that was learned: the camera moved, or is another camera",
+    Condition.MOVED: (
+        "This is not the view that was learned: the camera moved, or is another camera"
+    ),
     Condition.OUT_OF_FOCUS: "The picture is out of focus",
     Condition.FROZEN: "The picture is frozen",
 }

@@ -8,13 +8,14 @@ from oddwatch.arrays import Pixels
 
 _IDENTICAL = 0.02  # the share of pixels that may differ at all
 _WAS_MOVING_SHARE = 0.0016
+_LIVELY_FLICKER = 0.12
 _KEY_FRAME_PULSE_FRAMES = 6
 _LONGEST_GROUP_S = 12.0  # a live picture gets fresh noise with each key frame, at least this often
 
 
 class Freeze:
     def __init__(self) -> None:
-        self._recent_motion: deque[float] = deque([0.0] * 6, maxlen=6)
+        self._was_lively = deque([False] * 6, maxlen=6)
         self._stopped_dead = False
         self._flickering_frames = 0
         self._fresh: tuple[Pixels, float] | None = None  # the last picture that brought news
@@ -30,8 +31,7 @@ class Freeze:
     ) -> bool:
         """Frozen if motion stopped dead, or if a noisy camera has brought nothing new for long."""
         if flicker < _IDENTICAL:
-            was_moving = sorted(self._recent_motion)[2] > _WAS_MOVING_SHARE
-            self._stopped_dead |= was_moving and not moving_share
+            self._stopped_dead |= sum(self._was_lively) >= 4 and not moving_share
             self._flickering_frames = 0
         else:
             self._flickering_frames += 1
@@ -41,7 +41,8 @@ class Freeze:
         # Each key frame of a frozen picture flickers too, but is the same as the one before.
         if self._fresh is None or has_moved or self._is_news(pixels, self._fresh[0]):
             self._fresh = (pixels, time_s)
-        self._recent_motion.append(moving_share)
+        # One walker may stop or leave; the noise of the whole picture does not stop with them.
+        self._was_lively.append(moving_share > _WAS_MOVING_SHARE and flicker > _LIVELY_FLICKER)
         return self._stopped_dead or (expects_noise and time_s - self._fresh[1] > _LONGEST_GROUP_S)
 
     def _is_news(self, pixels: Pixels, earlier: Pixels) -> bool:

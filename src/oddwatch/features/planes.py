@@ -23,7 +23,7 @@ _RIGHT, _DOWN, _MOVING, _FOREGROUND, _DWELL, _LOOK = range(6)
 
 
 def frame_spec(aspect: float) -> FrameSpec:
-    """The same for every resolution of one camera, so sizes in pixels are fractions of the frame."""
+    """The same at every resolution of one camera, so pixels are fractions of the frame."""
     return FrameSpec(*size_for(aspect, _PIXEL_COUNT, 2 * CELL_PX), rate_hz=RATE_HZ)
 
 

@@ -108,5 +108,6 @@ def _notes(model: Model) -> list[str]:
     if (length_s := model.profile.origin.duration_s) >= _THIN_FOOTAGE_S:
         return []
     return [
-        f"The model has seen only {format_length(length_s)}, so it can tell only the plainest anomalies."
+        f"The model has seen only {format_length(length_s)}, so it can tell only "
+        "the plainest anomalies."
     ]

@@ -73,7 +73,8 @@ def attach_media(
 
 def media_in_use(store: Store, locations: set[str] | None = None) -> set[str]:
     rows = store.execute(
-        """SELECT location, json_extract(detail, '$.clip') AS clip, json_extract(detail, '$.thumbnail')
+        """SELECT location, json_extract(detail, '$.clip') AS clip, json_extract(detail,
+        '$.thumbnail')
         FROM events JOIN clips ON clip_id = clips.id WHERE clip NOT NULL"""
     )
     return {

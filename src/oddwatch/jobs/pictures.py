@@ -42,7 +42,8 @@ def explain(
     picture = model.detector.explain(model.state, [seen for seen in stretch if seen])
     if picture is None:
         raise UsageError(
-            f"The {model.detector_name} detector has nothing to show at {at_s:g} s. Networks do, after their first frames."
+            f"The {model.detector_name} detector has nothing to show at {at_s:g} s. "
+            "Networks do, after their first frames."
         )
     _save(picture, path)
 

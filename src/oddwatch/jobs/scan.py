@@ -132,9 +132,14 @@ class _Scan:
                 sensitivity, per_hour
             )
             catalogue.save_camera(
-                store, camera.name, model=assignment.name, sensitivity=model.profile.sensitivity,
-                notes=assignment.notes, picture=model.profile.origin.picture_jpeg, zones=model.profile.zones,
-            )  # fmt: skip
+                store,
+                camera.name,
+                model=assignment.name,
+                sensitivity=model.profile.sensitivity,
+                notes=assignment.notes,
+                picture=model.profile.origin.picture_jpeg,
+                zones=model.profile.zones,
+            )
             catalogue.save_clips(store, camera, surveyed.stamps)
             # Scores are stored at sensitivity 1, so changing it redoes nothing.
             self._models[camera.name] = model.revised(sensitivity=1.0)

@@ -19,6 +19,7 @@ LASTING_S = 300.0  # an event that goes on this long is how things now are
 UPDATE_EVERY_S = 120.0
 _DELAY_S = 4.0  # an anomaly, or camera trouble, begins before it is noticed
 _STRETCH_FRAMES = 60
+_MAX_RISE = 1.25
 _MAX_RAW_ROWS = 30_000
 
 
@@ -64,7 +65,9 @@ class Adapter:
         if self._state is None or not self._raw:
             return model
         profile, keep = model.profile, math.exp(-self._seconds / MEMORY_S)
-        recent = Calibration.of(np.array(self._raw), self._detector.cues)
+        # Capped, so that only alarms that keep coming can raise the level, and slowly.
+        caps = [math.inf, *(_MAX_RISE * scale.level for scale in model.scales.values())]
+        recent = Calibration.of(np.minimum(self._raw, caps), self._detector.cues)
         faded_views = (replace(view, weight=view.weight * keep) for view in profile.views)
         profile = replace(
             profile,

@@ -109,11 +109,17 @@ class LiveCamera:
         else:
             state, detail = "watching", "Watching"
         return CameraStatus(
-            name=self.name, state=state, detail=detail, is_alarmed=watcher.is_alarmed,
+            name=self.name,
+            state=state,
+            detail=detail,
+            is_alarmed=watcher.is_alarmed,
             score=watcher.score if state == "watching" and watcher.score >= 0 else None,
-            has_picture=self._film is not None, frames_received=capture.received,
-            frames_analysed=self._analysed, frames_dropped=capture.dropped, reconnects=capture.reconnects,
-        )  # fmt: skip
+            has_picture=self._film is not None,
+            frames_received=capture.received,
+            frames_analysed=self._analysed,
+            frames_dropped=capture.dropped,
+            reconnects=capture.reconnects,
+        )
 
     def picture(self, *, heat: bool) -> bytes | None:
         film = self._film
@@ -167,7 +173,10 @@ class LiveCamera:
         """One event for the whole outage, however many attempts to reconnect it takes."""
         if self._outage:
             return
-        reason = f"No signal: {(self._failure or self._capture.problem or 'no pictures arrive').rstrip('.')}"
+        reason = (
+            "No signal: "
+            f"{(self._failure or self._capture.problem or 'no pictures arrive').rstrip('.')}"
+        )
         journal, site = Journal(self._store, self.name, self._seen_s, {}), self._site
         chronicle = Chronicle(
             site.folder, self._store, site.outbox, site.cutter, journal, _NoFilm()

@@ -31,7 +31,8 @@ class Journal:
         with store:
             added = store.execute(
                 """INSERT INTO clips (location, source, camera, clock_s, axis_s, wanted, position)
-                VALUES (?1, ?2, ?2, ?3, ?3, ?4, (SELECT coalesce(max(position), 0) + 1 FROM clips WHERE camera = ?2))""",
+                VALUES (?1, ?2, ?2, ?3, ?3, ?4, (SELECT coalesce(max(position), 0) + 1
+                FROM clips WHERE camera = ?2))""",
                 (self._location, camera, clock_s, "[[0, 0]]" if reasons else "[]"),
             )
             self._clip_id = added.lastrowid or 0

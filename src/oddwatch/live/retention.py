@@ -26,12 +26,15 @@ def prune(site: Path, store: Store, retention: Retention, now_s: float) -> None:
         store.execute(f"DELETE FROM events WHERE {old}", (cutoff_s,))
         store.execute("DELETE FROM alerts WHERE event_id NOT IN (SELECT id FROM events)")
         store.execute(
-            f"DELETE FROM chunks WHERE id IN (SELECT chunks.id FROM {CHUNKS} WHERE axis_s + chunks.end_s < ?)",
+            f"DELETE FROM chunks WHERE id IN (SELECT chunks.id FROM {CHUNKS} "
+            "WHERE axis_s + chunks.end_s < ?)",
             (cutoff_s,),
         )
         store.execute(
-            """DELETE FROM clips WHERE axis_s + duration_s < ? AND id NOT IN (SELECT clip_id FROM events)
-            AND position < (SELECT max(position) FROM clips AS later WHERE later.camera = clips.camera)""",
+            """DELETE FROM clips WHERE axis_s + duration_s < ? AND id NOT IN (SELECT clip_id
+            FROM events)
+            AND position < (SELECT max(position) FROM clips AS later
+            WHERE later.camera = clips.camera)""",
             (cutoff_s,),
         )
     _shrink(site, store, _size(site, store) - retention.gigabytes * 1e9)
@@ -39,14 +42,20 @@ def prune(site: Path, store: Store, retention: Retention, now_s: float) -> None:
 
 def _shrink(site: Path, store: Store, excess: float) -> None:
     """The oldest clips go first, and their events stay listed. Only then do scores go."""
-    clause = f"json_extract(detail, '$.thumbnail') NOT NULL AND NOT is_ongoing AND NOT {_REAL} ORDER BY axis_s LIMIT ?"
+    clause = (
+        f"json_extract(detail, '$.thumbnail') NOT NULL AND NOT is_ongoing AND NOT {_REAL} "
+        "ORDER BY axis_s LIMIT ?"
+    )
     while excess > 0 and (oldest := list(events.select(store, clause, [_BATCH]))):
         with store:
             for listed in oldest:
                 if excess > 0:
                     excess -= _delete_media(site, listed.event)
                     events.update(store, replace(listed.event, clip=None, thumbnail=None))
-    query = f"SELECT chunks.id, length(packed) FROM {CHUNKS} JOIN samples ON chunk_id = chunks.id ORDER BY chunks.id LIMIT ?"
+    query = (
+        f"SELECT chunks.id, length(packed) FROM {CHUNKS} JOIN samples ON chunk_id = chunks.id "
+        "ORDER BY chunks.id LIMIT ?"
+    )
     while excess > 0 and (chunks := store.execute(query, (_BATCH,)).fetchall()):
         with store:
             for chunk_id, size in chunks:

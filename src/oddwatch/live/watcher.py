@@ -1,4 +1,4 @@
-"""One live camera's analysis. It knows no threads or sockets: frames are pushed with their times."""
+"""One live camera's analysis. No threads or sockets: frames are pushed with their times."""
 
 import logging
 from concurrent.futures import Executor

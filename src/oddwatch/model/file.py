@@ -45,7 +45,7 @@ def save_model(model: Model, path: StrPath) -> None:
 
 
 def load_model(path: StrPath, *, trusted: str | Detector | None = None) -> Model:
-    """Open a model. One made by your own detector needs that as `trusted`: a file never picks code."""
+    """A model of your own detector needs that as `trusted`: a file never picks the code."""
     path, name = Path(path), as_text(path)
     if not path.is_file():
         raise ModelError(

@@ -82,7 +82,8 @@ class Model:
         if not same_shape(aspect, self.aspect):
             raise FootageError(
                 f"{source} is {describe_shape(aspect)} but {name} was learned on "
-                f"{describe_shape(self.aspect)} footage. Learn a model for this camera with oddwatch learn."
+                f"{describe_shape(self.aspect)} footage. "
+                "Learn a model for this camera with oddwatch learn."
             )
 
     def revised(self, **changes: Any) -> "Model":

@@ -56,7 +56,8 @@ def save_clips(store: Store, camera: Camera, stamps: dict[str, str]) -> None:
     )
     with store:
         store.executemany(
-            """INSERT INTO clips (location, source, camera, stamp, clock_s, duration_s, wanted, survey)
+            """INSERT INTO clips (location, source, camera, stamp, clock_s, duration_s, wanted,
+            survey)
             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (location) DO UPDATE SET
                 source = ?2, camera = ?3, stamp = ?4, clock_s = ?5, duration_s = ?6, survey = ?8,
                 wanted = CASE ?7 WHEN '[]' THEN wanted ELSE ?7 END, problem = NULL""",
@@ -105,7 +106,10 @@ def known_cameras(store: Store) -> list[Camera]:
     """Each with a few of its recordings, by which later ones are recognised."""
     cameras = []
     for (name,) in store.execute("SELECT name FROM cameras ORDER BY name").fetchall():
-        query = "SELECT survey, clock_s FROM clips WHERE camera = ? AND survey NOT NULL ORDER BY position DESC LIMIT ?"
+        query = (
+            "SELECT survey, clock_s FROM clips WHERE camera = ? AND survey NOT NULL "
+            "ORDER BY position DESC LIMIT ?"
+        )
         rows = store.execute(query, (name, EXEMPLARS)).fetchall()[::-1]
         cameras.append(
             Camera(

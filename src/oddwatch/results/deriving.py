@@ -103,10 +103,16 @@ def _placed(event: Event, run: Run, camera: str, clock: Clock) -> tuple[Leg, Eve
 
 
 def _moments(store: Store, camera: str, sensitivity: float, count: int) -> list[tuple[Leg, Event]]:
-    query = f"SELECT piece_id, chunks.id FROM {CHUNKS} WHERE camera = ? AND peak > 0 ORDER BY peak DESC LIMIT ?"
+    query = (
+        f"SELECT piece_id, chunks.id FROM {CHUNKS} WHERE camera = ? AND peak > 0 "
+        "ORDER BY peak DESC LIMIT ?"
+    )
     best = store.execute(query, (camera, _MOMENT_CHUNKS)).fetchall()
     legs = {leg.piece_id: (run, leg) for run in runs_of(store, camera) for leg in run.legs}
-    query = "SELECT axis_s, axis_s + json_extract(detail, '$.end_s') - json_extract(detail, '$.start_s') FROM events WHERE camera = ? AND kind = ?"
+    query = (
+        "SELECT axis_s, axis_s + json_extract(detail, '$.end_s') - json_extract(detail, "
+        "'$.start_s') FROM events WHERE camera = ? AND kind = ?"
+    )
     taken = [
         (start - _MOMENTS_APART_S, end + _MOMENTS_APART_S)
         for start, end in store.execute(query, (camera, UNUSUAL))

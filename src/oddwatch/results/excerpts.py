@@ -35,7 +35,8 @@ def excerpts(store: Store, listed: Listed, span: Span) -> list[Excerpt]:
 
     def at(place: int) -> tuple[Clip | None, bool]:
         row = store.execute(
-            """SELECT survey, EXISTS (SELECT 1 FROM pieces WHERE clip_id = clips.id AND start_s = 0 AND is_joined)
+            """SELECT survey, EXISTS (SELECT 1 FROM pieces WHERE clip_id = clips.id
+            AND start_s = 0 AND is_joined)
             FROM clips WHERE camera = ? AND position = ? AND survey NOT NULL""",
             (camera, place),
         ).fetchone()

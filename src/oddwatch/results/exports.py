@@ -18,7 +18,10 @@ from oddwatch.results.store import Store
 from oddwatch.times import format_position
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
-_EVENT_COLUMNS = "source,kind,start_s,end_s,peak_score,reason,camera,start,start_time,end_time,left,top,right,bottom,clip,id"
+_EVENT_COLUMNS = (
+    "source,kind,start_s,end_s,peak_score,reason,camera,start,start_time,end_time,left,"
+    "top,right,bottom,clip,id"
+)
 
 
 def scored_frames(
@@ -28,7 +31,10 @@ def scored_frames(
     query = """SELECT clips.id, source, sensitivity FROM clips JOIN cameras ON camera = name
         WHERE ?1 IS NULL OR ?1 IN (source, location) ORDER BY camera, position"""
     for clip_id, name, sensitivity in store.execute(query, (source,)).fetchall():
-        query = f"SELECT first_frame, chunks.id FROM {CHUNKS} WHERE clips.id = ? ORDER BY chunks.start_s"
+        query = (
+            f"SELECT first_frame, chunks.id FROM {CHUNKS} WHERE clips.id = ? "
+            "ORDER BY chunks.start_s"
+        )
         for first_frame, chunk_id in store.execute(query, (clip_id,)).fetchall():
             records = unpack(
                 store.execute(

@@ -66,18 +66,23 @@ def counted(count: int, noun: str) -> str:
 def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdict:
     name, model, sensitivity, notes = camera
     clips, clocks = store.execute(
-        "SELECT count(*) FILTER (WHERE wanted != '[]'), count(clock_s) = count(*) FROM clips WHERE camera = ?",
+        "SELECT count(*) FILTER (WHERE wanted != '[]'), count(clock_s) = count(*) "
+        "FROM clips WHERE camera = ?",
         (name,),
     ).fetchone()
     analysed_s, active_s, trouble_s, start_s, end_s = store.execute(
-        f"""SELECT total(analysed_s), total(active_s), total(trouble_s), min(axis_s + chunks.start_s),
+        f"""SELECT total(analysed_s), total(active_s), total(trouble_s),
+        min(axis_s + chunks.start_s),
         max(axis_s + chunks.end_s) FROM {CHUNKS} WHERE camera = ?""",
         (name,),
     ).fetchone()
     first_s, last_s = store.execute(
         "SELECT min(axis_s), max(axis_s + duration_s) FROM clips WHERE camera = ?", (name,)
     ).fetchone()
-    query = "SELECT CAST(axis_s / ? AS INTEGER), kind, count(*) FROM events WHERE camera = ? GROUP BY 1, 2"
+    query = (
+        "SELECT CAST(axis_s / ? AS INTEGER), kind, count(*) FROM events "
+        "WHERE camera = ? GROUP BY 1, 2"
+    )
     tallies = store.execute(query, (_QUARTER_HOUR_S, name)).fetchall()
     unusual = sum(count for _, kind, count in tallies if kind == UNUSUAL)
     trouble = sum(count for _, kind, count in tallies if kind not in (UNUSUAL, LIGHTING, MOMENT))
@@ -137,7 +142,8 @@ def _days(store: Store, name: str, events_by_quarter: dict[int, int]) -> list[Da
     clock = clock_of(store)
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for quarter, analysed_s, active_s in store.execute(
-        f"""SELECT CAST((axis_s + chunks.start_s) / ? AS INTEGER), total(analysed_s), total(active_s)
+        f"""SELECT CAST((axis_s + chunks.start_s) / ? AS INTEGER), total(analysed_s),
+        total(active_s)
         FROM {CHUNKS} WHERE camera = ? GROUP BY 1""",
         (_QUARTER_HOUR_S, name),
     ):

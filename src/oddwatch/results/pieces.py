@@ -118,7 +118,10 @@ def records_of(
     store: Store, leg: Leg, condition: str = "1", values: Sequence[object] = ()
 ) -> Iterator[Array]:
     """The samples of each chunk that meets the SQL `condition`, on the run's clock."""
-    query = f"SELECT packed FROM chunks JOIN samples ON chunk_id = id WHERE piece_id = ? AND ({condition}) ORDER BY start_s"
+    query = (
+        "SELECT packed FROM chunks JOIN samples ON chunk_id = id "
+        f"WHERE piece_id = ? AND ({condition}) ORDER BY start_s"
+    )
     for (packed,) in store.execute(query, (leg.piece_id, *values)):
         records = unpack(packed).copy()
         records["time_s"] += leg.offset_s

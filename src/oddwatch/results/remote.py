@@ -45,7 +45,8 @@ def local_copy(output: StrPath) -> Iterator[Path]:
         yield local
         if _version(remote) != version:
             raise OddwatchError(
-                f"Another oddwatch wrote to {remote} meanwhile. Run the command again to add to its results."
+                f"Another oddwatch wrote to {remote} meanwhile. "
+                "Run the command again to add to its results."
             )
         _upload(local, remote, before - set(_names(local)))
 

@@ -26,7 +26,8 @@ def timeline(store: Store, camera: str, from_s: float, to_s: float, buckets: int
         "SELECT coalesce(max(sensitivity), 1) FROM cameras WHERE name = ?", (camera,)
     ).fetchone()
     rows = store.execute(
-        f"""SELECT chunks.id, axis_s, axis_s + chunks.start_s, axis_s + chunks.end_s, peak FROM {CHUNKS}
+        f"""SELECT chunks.id, axis_s, axis_s + chunks.start_s, axis_s + chunks.end_s, peak
+        FROM {CHUNKS}
         WHERE camera = ?1 AND axis_s <= ?3 AND axis_s + duration_s >= ?2
             AND axis_s + chunks.end_s >= ?2 AND axis_s + chunks.start_s <= ?3""",
         (camera, from_s, to_s),

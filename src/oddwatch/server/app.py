@@ -26,7 +26,8 @@ _HEADERS = {
 }
 _WAITING_PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
 <meta http-equiv="refresh" content="3"><title>oddwatch</title><body style="font-family: sans-serif">
-<p>The event is still going on. Its clip will play here once it is ready.</p><img width="100%" alt="" src="{}">"""
+<p>The event is still going on. Its clip will play here once it is ready.</p>
+<img width="100%" alt="" src="{}">"""
 
 
 def create_app(folder: Path, access: Access, live: Mapping[str, LiveView]) -> FastAPI:

@@ -25,7 +25,8 @@ def set_verdict(store: Store, event: Event, verdict: str | None) -> None:
     if verdict == "normal" and event.kind == UNUSUAL:
         if len(examples) >= MAX_EXAMPLES:
             raise UsageError(
-                f"{event.camera} has {MAX_EXAMPLES} examples, the limit. Lower its sensitivity, or draw a zone."
+                f"{event.camera} has {MAX_EXAMPLES} examples, the limit. "
+                "Lower its sensitivity, or draw a zone."
             )
         examples.append(example_of(event))
     teach(store, event.camera, replace(lessons, examples=tuple(examples)))

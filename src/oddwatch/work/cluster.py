@@ -76,7 +76,8 @@ class Cluster(Workers):
             raise error.cause from None
         except self._ray.exceptions.RayError as error:
             raise OddwatchError(
-                f"The Ray cluster lost a task for good ({type(error).__name__}). Run the command again to resume."
+                f"The Ray cluster lost a task for good ({type(error).__name__}). "
+                "Run the command again to resume."
             ) from error
 
 

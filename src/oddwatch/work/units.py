@@ -84,7 +84,7 @@ def _link(camera: Camera, number: int, start_s: float) -> Link:
 
 
 def _belong_together(unit: Unit, piece: Piece, length_s: float) -> bool:
-    """Short segments share a unit: by the clock if there is one, so deleting old ones moves no cut."""
+    """Short segments share a unit, by the clock if any, so deleting old ones moves no cut."""
     last = unit.pieces[-1]
     if piece.link is Link.NONE or piece.span.start_s > 0 or last.span.end_s < math.inf:
         return False

@@ -84,7 +84,10 @@ class Outbox:
             self._bells[name].wait(1.0)
 
     def _send_next(self, store: Store, name: str) -> bool:
-        query = "SELECT id, event_id, attempts FROM alerts WHERE channel = ? AND state = ? AND due_s <= ? ORDER BY due_s, id"
+        query = (
+            "SELECT id, event_id, attempts FROM alerts "
+            "WHERE channel = ? AND state = ? AND due_s <= ? ORDER BY due_s, id"
+        )
         row = store.execute(f"{query} LIMIT 1", (name, WAITING, time.time())).fetchone()
         if row is None:
             return False

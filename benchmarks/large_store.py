@@ -1,0 +1,72 @@
+"""A made-up results folder of a month of scores and a million events, for timing queries."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import WORK
+from oddwatch.events.event import Event
+from oddwatch.events.samples import NO_BOX, Chunk, Sample, Status
+from oddwatch.model.zones import Zones
+from oddwatch.report.report import report_html
+from oddwatch.results import events, pieces
+from oddwatch.results.catalogue import save_camera
+from oddwatch.results.gaps import find_gaps
+from oddwatch.results.overview import verdicts
+from oddwatch.results.store import open_store
+from oddwatch.video.frames import Span
+
+START_S = 1_798_761_600
+_HOURS, _EVENTS = 30 * 24, 1_000_000
+
+
+def build() -> Path:
+    folder, random = WORK / "large-store", np.random.default_rng(0)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    scores = random.random((60, 600)) * 0.5
+    scores[::10, 300:330] = 1.5
+    hour = [
+        Chunk.of(
+            [Sample(60 * m + n / 10, s, Status.ANALYSED) for n, s in enumerate(row)], 600 * m, 0.1
+        )
+        for m, row in enumerate(scores)
+    ]
+    with open_store(folder, create=True) as store, store:
+        save_camera(store, "month", model="", sensitivity=1, notes=[], picture=b"", zones=Zones())
+        for number in range(_HOURS):
+            store.execute(
+                """INSERT INTO clips (id, location, source, camera, clock_s, axis_s,
+                duration_s, position, wanted)
+                VALUES (?1, ?1, ?1, 'month', ?2, ?2, 3600, ?1, '[[0, 3600]]')""",
+                (number, START_S + 3600 * number),
+            )
+            reasons = {"speed": "Fast", "size": "Large"}
+            pieces.add_scores(
+                store,
+                pieces.add_piece(
+                    store, str(number), Span(), key="", reasons=reasons, is_joined=False
+                ),
+                hour,
+            )
+        event = Event("unusual", 0, 2, 1, 1, NO_BOX, "Fast (centre)", camera="month")
+        for number, score in enumerate((1 + random.exponential(size=_EVENTS)).tolist()):
+            clip, start_s = divmod(number * 3600 * _HOURS / _EVENTS, 3600)
+            one = replace(
+                event,
+                id=f"{number:016}",
+                start_s=start_s,
+                end_s=start_s + 2,
+                peak_score=score,
+                cues=(("speed", "size")[number % 2],),
+            )
+            events.save(store, one, int(clip), START_S + 3600 * clip)
+    return folder
+
+
+def report(folder: Path) -> str:
+    with open_store(folder) as store:
+        gaps = find_gaps(store)
+        return report_html(store, folder, verdicts(store, gaps), gaps)

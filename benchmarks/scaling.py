@@ -1,0 +1,109 @@
+"""Archives: length, workers, Ray, many files, and --quick.
+
+python -m benchmarks.scaling [PATTERN]
+"""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import oddwatch
+from benchmarks import footage
+from benchmarks.common import WORK, figures, record, write_table
+from benchmarks.timing import ODDWATCH, OUT, cost, model_of, scan
+from oddwatch.synthetic import cast
+from tests.support.programs import without_network
+
+ONE_CORE = ["taskset", "-c", "0"]
+
+
+def copies(path: Path, count: int) -> Path:
+    """Motion-only recordings, ten minutes apart."""
+    folder = WORK / f"{path.stem}-{count}-files"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for number in range(count):
+        (folder / f"cam-{1_800_000_000 + 600 * number}.mp4").hardlink_to(path)
+    return folder
+
+
+def length() -> dict:
+    model, rows = model_of(footage.eventful()), {}
+    short, long = (footage.looped(footage.eventful(), times) for times in (2, 20))
+    for job, command in (
+        ("scan", lambda p: scan(p, "-m", model, "--no-clips", "-j", 1)),
+        ("learn", lambda p: [*ODDWATCH, "learn", p, "-o", OUT / "a.model", "-j", 1]),
+    ):
+        small, large = cost(command(short)), cost(command(long))
+        rows[f"`{job}` of 20 minutes over 2: time"] = f"{large.seconds / small.seconds:.1f}x"
+        rows[f"`{job}` of 20 minutes over 2: memory"] = f"{large.megabytes / small.megabytes:.2f}x"
+    return rows
+
+
+def workers() -> dict:
+    options, rows = ["-m", model_of(footage.eventful()), "--no-clips"], {}
+    inputs = {
+        "20 files of a minute": copies(footage.eventful(), 20),
+        "one file of 20 minutes": footage.looped(footage.eventful(), 20),
+    }
+    for name, path in inputs.items():
+        one = cost([*ONE_CORE, *scan(path, *options, "-j", 1)]).seconds
+        rows[f"Two workers against one held to one core, {name}"] = (
+            f"{one / cost(scan(path, *options, '-j', 2)).seconds:.2f}x"
+        )
+    return rows
+
+
+def ray(minutes: float = 3) -> dict:
+    """The job takes about `minutes`. Ray's cost is mostly its start, so a longer job dilutes it."""
+    path = footage.looped(footage.traffic("1920:1080", 20), 6)
+    job = scan(copies(path, round(7 * minutes)), "-m", model_of(path), "--no-clips")
+    pool, cluster = cost(job).seconds, cost(without_network([*job, "--ray", "local"])).seconds
+    return {
+        (
+            f"Time that `--ray local` adds to a job of {pool / 60:.1f} minutes"
+        ): f"{cluster / pool - 1:.0%}"
+    }
+
+
+def many_files() -> dict:
+    tiny = footage.made(
+        "tiny.mp4", "-i", footage.quiet(), "-t", 0.3, "-r", 10, "-vf", "scale=160:90"
+    )
+    used = cost(scan(copies(tiny, 10_000), "-m", model_of(footage.quiet()), "--no-clips", "-j", 2))
+    return {"Peak memory of the driver, 10,000 short files": f"{used.megabytes:.0f} MB"}
+
+
+def quick(minutes: int = 60) -> dict:
+    """An empty street at 1080p, in which something happens every ten minutes."""
+    size = "1920:1080"
+    plants = {"runner": cast.runner(10), "trespasser": cast.trespasser(4), "cart": cast.cart(4)}
+    happenings = [footage.drawn(name, actors, 20, size) for name, actors in plants.items()]
+    empty = footage.drawn("still", [], 20, size)
+    parts = [happenings[n // 30 % 3] if n % 30 == 7 else empty for n in range(3 * minutes)]
+    (WORK / "night.txt").write_text("".join(f"file '{part.name}'\n" for part in parts))
+    night = footage.made(
+        f"night-{minutes}.mp4", "-f", "concat", "-i", WORK / "night.txt", "-c", "copy"
+    )
+    job = scan(night, "-m", model_of(night), "--no-clips")
+    full_s, full = cost(job).seconds, oddwatch.Results(OUT).events
+    quick_s, found = cost([*job, "--quick"]).seconds, oddwatch.Results(OUT).events
+    hits = sum(any(e.start_s <= f.end_s and f.start_s <= e.end_s for f in found) for e in full)
+    return {
+        (
+            f"`--quick` against a full scan, {minutes} mostly empty minutes at 1080p"
+        ): f"{full_s / quick_s:.1f}x, finding {hits} of {len(full)} events"
+    }
+
+
+PARTS = (length, workers, ray, many_files, quick)
+
+if __name__ == "__main__":
+    for part in PARTS:
+        if re.search("".join(sys.argv[1:2]), part.__name__):
+            record("scaling", part.__name__, part())
+    rows = [
+        list(row) for part in PARTS for row in figures("scaling").get(part.__name__, {}).items()
+    ]
+    write_table("docs/archives.md", "scaling", [["Measure", "Result"], *rows])

@@ -1,7 +1,6 @@
 """The one loop behind files, live cameras and benchmarks: push a frame, get a sample. No I/O."""
 
 import math
-from copy import copy
 
 from oddwatch.arrays import Pixels
 from oddwatch.detectors.contract import Detector, Observation
@@ -67,9 +66,7 @@ class Pipeline:
             return self._last
         if pixels is None:
             status = Status.REPEATED if self._last.status == Status.ANALYSED else self._last.status
-            repeat = copy(self._last)
-            repeat.time_s, repeat.status = time_s, status
-            return repeat
+            return self._last.repeated(time_s, status)
         self.observation = self._observing.push(
             pixels, run_s, follows_break=frame.follows_break, hour=hour
         )

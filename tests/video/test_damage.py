@@ -12,7 +12,7 @@ from PIL import Image
 
 from oddwatch.errors import FootageError
 from oddwatch.video import reader
-from oddwatch.video.frames import GapKind
+from oddwatch.video.frames import FrameSpec, GapKind
 from tests.support.footage import encode, number_of, numbered, read_all
 
 COUNT = 120
@@ -39,7 +39,7 @@ def whole(request, once):
 
 def read_damaged(tmp_path, content):
     (tmp_path / "damaged").write_bytes(content)
-    return read_all(tmp_path / "damaged")
+    return read_all(tmp_path / "damaged", spec=FrameSpec(160, 96, 10))
 
 
 def test_a_wiped_stretch_is_a_gap_and_the_rest_keeps_its_numbers(whole, tmp_path):
@@ -51,7 +51,7 @@ def test_a_wiped_stretch_is_a_gap_and_the_rest_keeps_its_numbers(whole, tmp_path
     assert {gap.kind for gap in gaps} == {GapKind.DAMAGED}
     good = [frame for frame in frames if not frame.lost]
     assert COUNT / 2 < len(good) < COUNT
-    late = [frame for frame in good if frame.time_s > gaps[-1].end_s]
+    late = [f for f in good if f.time_s > gaps[-1].end_s and f.pixels is not None]
     assert late and all(number_of(f.pixels) == f.index == round(f.time_s * 20) for f in late)
     assert all(
         after.follows_break for before, after in pairwise(frames) if before.lost and not after.lost

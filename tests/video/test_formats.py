@@ -10,7 +10,7 @@ from PIL import Image
 
 from oddwatch.errors import FootageError
 from oddwatch.video import reader
-from oddwatch.video.frames import FrameSpec, GapKind, Span
+from oddwatch.video.frames import FrameSpec, GapKind, Sampler, Span
 from tests.support.footage import encode, number_of, numbered, read_all
 from tests.support.programs import program
 
@@ -239,3 +239,14 @@ def test_real_files(data, name, count, duration_s, size):
     frames, gaps = read_all(clip.path, spec=FrameSpec(64, 48, 1))
     assert (len(frames), frames[0].time_s, gaps, (clip.width, clip.height)) == (count, 0, [], size)
     assert clip.duration_s == pytest.approx(duration_s, abs=0.01)
+
+
+@pytest.mark.parametrize("steps_s", [[0.04] * 79, [0.02] * 30 + [1.0] * 9 + [0.07] * 40])
+def test_leaving_spare_frames_undecoded_changes_no_analysed_picture(tmp_path, steps_s):
+    options = {"g": "30", "bf": "3", "b_strategy": "0"}
+    path = encode(tmp_path / "clip.mp4", numbered(80), times_s=np.cumsum([0, *steps_s]), options=options)
+    (every, _), (sampled, gaps) = read_all(path), read_all(path, spec=FrameSpec(160, 96, 10))
+    sampler = Sampler(10)
+    assert not gaps and [frame.time_s for frame in sampled] == [frame.time_s for frame in every]
+    for whole, frame in zip(every, sampled, strict=True):
+        assert np.array_equal(frame.pixels, whole.pixels if sampler.wants(whole.time_s) else None)

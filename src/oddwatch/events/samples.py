@@ -49,6 +49,13 @@ class Sample:
     raw: list[float] | None = field(default=None, repr=False)  # for calibrating live
     is_excused: bool = False  # only an example kept it under the alarm level
 
+    def repeated(self, time_s: float, status: Status) -> "Sample":
+        """Spelled out, because copy() and replace() are slow enough to show in a profile."""
+        return Sample(
+            time_s, self.score, status, self.cue, self.raised_cues, self.box,
+            self.condition, self.brightness, self.is_active, self.heat,
+        )  # fmt: skip
+
 
 # This layout is stored in results, so changing it needs a migration.
 RECORD = np.dtype(

@@ -28,7 +28,8 @@ class Decoder:
         self._codec = codec
         self._knows_display_order = knows_display_order
         self._pending: dict[int, Packet] = {}
-        self._failed = False
+        self._failed = self._is_sparing = False
+        codec.skip_frame = "DEFAULT"
         self._keys_since_damage = 0
         self._damaged_at_s: float | None = None
 
@@ -39,6 +40,9 @@ class Decoder:
             if packet.data is not None:
                 # Numbering the packets lets each picture be traced to the one it came from.
                 packet.data.pts = packet.data.dts = number
+                if packet.is_spare != self._is_sparing:
+                    self._is_sparing = packet.is_spare
+                    self._codec.skip_frame = "NONREF" if packet.is_spare else "DEFAULT"
                 yield from self._decode(packet)
             if len(self._pending) > _MAX_PENDING:
                 yield from self._give_up(list(self._pending)[: _MAX_PENDING // 2])
@@ -97,7 +101,7 @@ class Decoder:
     def _give_up(self, numbers: list[int]) -> Iterator[Picture]:
         packets = sorted(map(self._pending.pop, numbers), key=lambda packet: packet.time_s)
         # One packet with no picture and no error is a second field or a hidden reference frame.
-        with_content = sum(packet.size > _EMPTY_PACKET_BYTES for packet in packets)
+        with_content = sum(p.size > _EMPTY_PACKET_BYTES and not p.is_spare for p in packets)
         damaged = self._failed or with_content > 1 or any(p.near_loss for p in packets)
         for packet in packets:
             if damaged:

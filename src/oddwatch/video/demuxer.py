@@ -21,6 +21,7 @@ class Packet:
     near_loss: bool = False  # bytes before or inside it are missing
     time_s: float = 0.0
     follows_jump: bool = False  # the clock was stitched here
+    is_spare: bool = False  # nobody wants its picture, so decode it only if others build on it
 
 
 class Demuxer:

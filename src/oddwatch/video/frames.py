@@ -76,10 +76,14 @@ class Sampler:
     def wants(self, time_s: float) -> bool:
         if self._rate_hz is None:
             return True
-        # The margin keeps a frame that is stamped a few milliseconds early in its own slot.
-        slot = math.floor(time_s * self._rate_hz + 0.1)
+        slot = slot_of(time_s, self._rate_hz)
         is_new, self._slot = slot != self._slot, slot
         return is_new
+
+
+def slot_of(time_s: float, rate_hz: float) -> int:
+    # The margin keeps a frame that is stamped a few milliseconds early in its own slot.
+    return math.floor(time_s * rate_hz + 0.1)
 
 
 def size_for(aspect: float, pixel_count: int, multiple: int) -> tuple[int, int]:

@@ -17,6 +17,7 @@ _OPENING_PACKETS = 48  # more than any encoder reorders
 # Broadcast-style formats restart their clock at will; elsewhere a hole is a pause in recording.
 _RESTARTING_FORMATS = ("mpegts", "mpeg")
 _MAX_HOLE_RESTARTING_S = 20.0
+_MAX_DELAY_S = 20.0
 _MAX_HOLE_S = 7 * 86400.0
 # These give each packet's decoding time but only guess when it is shown.
 _GUESSING_FORMATS = ("avi", "mpeg", "asf")
@@ -87,7 +88,10 @@ class TimedPackets:
             if not self._has_times or _is_stray(previous_dts, dts, next_dts, step_s):
                 dts = pts = None
             if dts is not None and pts is not None:
-                if self._restarts and not 0 <= pts - dts < max_hole_s:
+                if not packet.is_shown and abs(pts - dts) > _MAX_DELAY_S:
+                    packet.is_shown = packet.near_loss = True  # hidden by a damaged stamp
+                    pts = dts + (delay_s or 0.0)
+                elif self._restarts and not 0 <= pts - dts < _MAX_DELAY_S:
                     pts = dts + (delay_s or 0.0)
                 delay_s = pts - dts if delay_s is None else delay_s
                 advance_s = 0.0 if previous_dts is None else dts - previous_dts

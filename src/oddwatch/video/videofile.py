@@ -1,6 +1,7 @@
 """Frames from a video file."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import av
@@ -10,8 +11,9 @@ from av.video.stream import VideoStream
 from oddwatch.video.clip import Clip
 from oddwatch.video.container import is_cut_off, open_video
 from oddwatch.video.decoder import Decoder
+from oddwatch.video.demuxer import Packet
 from oddwatch.video.excerpts import Excerpts
-from oddwatch.video.frames import Frame, FrameSpec, Gap, GapKind, Sampler, Span
+from oddwatch.video.frames import Frame, FrameSpec, Gap, GapKind, Sampler, Span, slot_of
 from oddwatch.video.scaling import Scaler
 from oddwatch.video.timing import TimedPackets
 
@@ -25,10 +27,12 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame |
         stream.codec_context.thread_type = "AUTO"
         stream.codec_context.thread_count = _DECODER_THREADS
         time_s = -1.0
+        # In other codecs, "not a reference" does not always mean that nothing builds on it.
+        can_spare = stream.codec_context.name == "h264" and packets.knows_display_order
         for left_out, run in Excerpts(packets, spans):
             follows_break = True
             decoder = Decoder(stream.codec_context, knows_display_order=packets.knows_display_order)
-            for picture in decoder.pictures(run):
+            for picture in decoder.pictures(_sparing(run, spec.rate_hz) if can_spare else run):
                 time_s = round(max(picture.time_s, time_s + 1e-4, 0.0), 6)
                 frame = Frame(left_out + index, time_s, lost=picture.lost)
                 index += 1
@@ -49,6 +53,17 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame |
             ended_early = packets.demuxer.failed or (is_mp4 and stream.frames > clip.frame_count)
             if is_cut_off(clip.path) or (ended_early and not is_complete):
                 yield Gap(GapKind.CUT_OFF, end_s, max(end_s, declared_s))
+
+
+def _sparing(packets: Iterable[Packet], rate_hz: float | None) -> Iterator[Packet]:
+    """Mark the packets whose time slot already has an earlier picture."""
+    recent: deque[tuple[int, float]] = deque(maxlen=8)
+    for packet in packets:
+        if rate_hz and packet.is_shown and not packet.near_loss:
+            slot = slot_of(round(packet.time_s, 6), rate_hz)
+            packet.is_spare = any(other == slot and at_s < packet.time_s for other, at_s in recent)
+            recent.append((slot, packet.time_s))
+        yield packet
 
 
 @contextmanager

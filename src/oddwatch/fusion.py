@@ -13,6 +13,7 @@ from oddwatch.model.examples import Example
 from oddwatch.model.model import Model
 from oddwatch.model.zones import Zones
 
+_MAX_EXCUSE = 1000.0
 REGION_LEVEL = 0.45  # a region reaches as far as this share of its peak
 
 
@@ -70,9 +71,6 @@ class Fusion:
         sample = Sample(time_s, 0.0, Status.ANALYSED)
         leading: tuple[Cue, Grid] | None = None
         pooled = self._pool(maps, brightness, hour)
-        sample.is_excused = any(
-            self._scales[n](raw) >= 1 for n, raw in self._pool.unexcused.items()
-        )
         sample.raw = self._pool.row(time_s, pooled)
         for name, (raw, grid) in pooled.items():
             score = self._scales[name](raw)
@@ -88,6 +86,8 @@ class Fusion:
                     (self._cues[name], grid),
                 )
         if leading:
+            unexcused = (self._scales[name](raw) for name, raw in self._pool.unexcused.items())
+            sample.excuse = min(max((sample.score, *unexcused)) / sample.score, _MAX_EXCUSE)
             cue, grid = leading
             sample.box = strongest_region(grid, whole=cue.is_widespread)
         return sample

@@ -56,3 +56,14 @@ def test_events_do_not_depend_on_how_samples_are_cut_up(runs, pieces, in_one_pla
     scores = [score for score, length in runs for _ in range(length)]
     whole = records(scores, lambda _: HERE) if in_one_place else records(scores)
     assert build(whole) == build(*np.array_split(whole, pieces))
+
+
+def test_a_lasting_event_does_not_mask_another_elsewhere():
+    samples = [Sample(n / 10, 1.3, Status.ANALYSED, 0, 0b01, HERE) for n in range(600)]
+    samples[300:330] = [Sample(n / 10, 4, Status.ANALYSED, 1, 0b11, THERE) for n in range(300, 330)]
+    builder = EventBuilder({"stay": "Stays", "speed": "Fast"})
+    events = builder.push(to_records(samples)) + builder.finish()
+    assert [(e.reason, e.start_s, e.end_s) for e in events] == [
+        ("Fast (bottom right)", 30, 32.9),
+        ("Stays (top left)", 0, 59.9),
+    ]

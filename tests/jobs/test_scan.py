@@ -14,7 +14,10 @@ import oddwatch
 from oddwatch import Footage, OddwatchError
 from oddwatch.events.event import overlap
 from oddwatch.jobs.demo import PLANTED, demo
+from oddwatch.results.events import Filter, find
 from oddwatch.results.folder import owned_folder
+from oddwatch.results.store import open_store
+from oddwatch.server.reviewing import set_verdict
 from oddwatch.synthetic import cast
 from oddwatch.video import reader
 from tests.support.footage import (
@@ -278,3 +281,35 @@ def test_adding_footage_to_a_model_makes_it_normal(camera, model, odd, tmp_path)
     updated = oddwatch.learn(camera.record(tmp_path / "race.mp4", runners, 60), update=model)
     assert updated.profile.origin.duration_s == pytest.approx(180, abs=1)
     assert not unusual(events_in(updated, seen_by(model, odd)))
+
+
+def test_scanning_a_part_keeps_the_results_of_the_rest(results, odd, model):
+    before = (results / "scores.csv").read_bytes()
+    (event,) = oddwatch.scan(Footage(odd, end=3), results, model=model).events
+    assert (results / event.clip).exists() and (results / "scores.csv").read_bytes() == before
+
+
+def test_an_unreadable_segment_is_in_its_cameras_verdict(normal, model, tmp_path):
+    for name in ("door", "gate"):
+        encode(tmp_path / f"in/{name}_20270101_100000.mp4", colour_frames(normal)[:20], fps=10)
+    (tmp_path / "in/door_20270101_100002.mp4").write_bytes(b"junk")
+    door, gate = oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False).cameras
+    assert "1 gap" in door.headline and gate.headline.startswith("Nothing unusual")
+
+
+def test_zones_last_for_one_run(odd, tmp_path):
+    corner = oddwatch.Zones(watch=(((0, 0), (0.1, 0), (0, 0.1)),))
+    assert "Zones" in oddwatch.scan(odd, tmp_path, zones=corner, clips=False).cameras[0].notes[-1]
+    assert next(oddwatch.scan(odd, tmp_path, clips=False).scores()).score.max() > 0.5
+
+
+def test_verdicts_outlive_a_new_sensitivity_and_an_example_can_be_strengthened(results, odd, model):
+    (event,) = oddwatch.Results(results).events
+    with open_store(results) as store:
+        set_verdict(store, replace(event, id="milder", peak_score=event.peak_score / 2), "normal")
+        set_verdict(store, event, "real")
+        (damped,) = oddwatch.scan(odd, results, model=model, clips=False).events
+        assert damped.id == event.id and damped.peak_score == pytest.approx(1.2, abs=0.05)
+        set_verdict(store, damped, "normal")
+        assert not oddwatch.scan(odd, results, model=model, clips=False).events
+        assert [one.event.id for one in find(store, Filter(verdict="normal"))] == [event.id]

@@ -15,6 +15,7 @@ import oddwatch
 from oddwatch.live.capture import Capture, Shot
 from oddwatch.synthetic import cast
 from oddwatch.video import reader
+from oddwatch.video.stills import to_jpeg
 from tests.support import programs
 from tests.support.footage import colour_frames, encode, unusual
 from tests.support.listeners import mjpeg_camera, subscriber, webhook
@@ -166,7 +167,7 @@ def test_after_kill_9_events_remain_and_waiting_alerts_go_out(loop, model, tmp_p
 
 def test_an_mjpeg_camera_learns_first_and_then_alerts(camera, tmp_path):
     pictures = [
-        picture
+        to_jpeg(picture)
         for picture, _ in camera.film(cast.walkers(22, seed=1, per_minute=60) + cast.cart(14), 22)
     ]
     with (
@@ -195,3 +196,20 @@ def test_under_overload_the_oldest_frames_are_dropped_and_counted():
     for number in range(100):
         capture._offer(Shot(None, None, number, False))
     assert capture.dropped == 100 - capture.shots.qsize() == capture.shots.get().time_s
+
+
+def test_analysis_resumes_after_a_stretch_of_bad_pictures_on_one_connection(
+    camera, model, tmp_path
+):
+    good = [to_jpeg(picture) for picture, _ in camera.film(cast.runner(2), 7)]
+    with mjpeg_camera([*good[:15], *[good[0][:200]] * 70, *good], 10) as server:
+        config = f'[cameras.a]\nurl = "{server.url}"\nmodel = "{model}"'
+        with watching(tmp_path, config) as watch:
+            wait_for(lambda: watch.events(kind="unusual"))
+            assert len(watch.events(kind="signal_lost")) == 1
+            assert watch.get("/api/status").json()["cameras"][0]["reconnects"] == 0
+
+
+def test_a_url_without_its_scheme_is_not_echoed(tmp_path):
+    done = programs.oddwatch("watch", f"me:{PASSWORD}@127.0.0.1/a", "-o", tmp_path / "site")
+    assert done.returncode == 1 and "rtsp://" in done.stderr and "s3cret" not in done.stderr

@@ -9,8 +9,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from oddwatch.video.stills import to_jpeg
-
 
 @contextmanager
 def _serving(handler):
@@ -39,7 +37,7 @@ def webhook():
         yield server
 
 
-def mjpeg_camera(pictures, fps):
+def mjpeg_camera(jpegs, fps):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -47,7 +45,7 @@ def mjpeg_camera(pictures, fps):
             self.end_headers()
             began_s = time.monotonic()
             with suppress(OSError):
-                for number, jpeg in enumerate(map(to_jpeg, pictures)):
+                for number, jpeg in enumerate(jpegs):
                     time.sleep(max(began_s + number / fps - time.monotonic(), 0))
                     head = (
                         "--frame\r\nContent-Type: image/jpeg\r\nContent-Length: "

@@ -143,3 +143,14 @@ def test_8k_is_read_and_anything_larger_is_refused(tmp_path):
     for name in ("huge.mkv", "frames"):
         with pytest.raises(FootageError, match="40 million pixels"):
             reader.probe(tmp_path / name, 10)
+
+
+def test_a_long_hole_in_the_numbers_is_a_gap_and_a_second_series_is_an_error(tmp_path):
+    picture = Image.fromarray(next(numbered(1)))
+    for number in (*range(20), *range(70, 90)):
+        picture.save(tmp_path / f"front{number}.png")
+    assert [(gap.start_s, gap.end_s) for gap in read_all(tmp_path, fps=10)[1]] == [(2, 7)]
+    for number in range(20):
+        picture.save(tmp_path / f"back{number}.png")
+    with pytest.raises(FootageError, match="two series"):
+        reader.probe(tmp_path, 10)

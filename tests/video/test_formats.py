@@ -244,7 +244,9 @@ def test_real_files(data, name, count, duration_s, size):
 @pytest.mark.parametrize("steps_s", [[0.04] * 79, [0.02] * 30 + [1.0] * 9 + [0.07] * 40])
 def test_leaving_spare_frames_undecoded_changes_no_analysed_picture(tmp_path, steps_s):
     options = {"g": "30", "bf": "3", "b_strategy": "0"}
-    path = encode(tmp_path / "clip.mp4", numbered(80), times_s=np.cumsum([0, *steps_s]), options=options)
+    path = encode(
+        tmp_path / "clip.mp4", numbered(80), times_s=np.cumsum([0, *steps_s]), options=options
+    )
     (every, _), (sampled, gaps) = read_all(path), read_all(path, spec=FrameSpec(160, 96, 10))
     sampler = Sampler(10)
     assert not gaps and [frame.time_s for frame in sampled] == [frame.time_s for frame in every]

@@ -35,6 +35,9 @@ class TestClip:
 
     def check(self, clip: Clip) -> None:
         for label in self.labels:
+            steps = np.array((label.first - 1e-3, label.last + 1e-3)) / clip.frame_interval_s
+            if label.in_seconds and np.ceil(steps[0]) > steps[1]:
+                raise DataSetError(f"{label.origin}: the label falls between two frames. Widen it.")
             # People round the end of a clip up to a whole second.
             limit = np.ceil(clip.duration_s) if label.in_seconds else clip.frame_count - 1
             if label.last > limit or (label.in_seconds and label.first >= clip.duration_s):

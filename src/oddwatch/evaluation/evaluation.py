@@ -6,7 +6,7 @@ from typing import Any
 
 from oddwatch.evaluation import metrics
 from oddwatch.evaluation.dataset import DataSet
-from oddwatch.evaluation.figures import Figures, Truth, judged_scores
+from oddwatch.evaluation.figures import Figures, Truth, can_resample, judged_scores
 from oddwatch.evaluation.trial import Trial
 from oddwatch.video.clip import Clip
 
@@ -53,7 +53,7 @@ class Evaluation:
                 self.results[0].name,
                 result.name,
                 self.frame_auc - result.frame_auc,
-                metrics.interval(first - other) if truths[1:] else None,
+                metrics.interval(first - other) if can_resample(self.truths) else None,
             )
             for result, other in zip(self.results[1:], others, strict=True)
         ]

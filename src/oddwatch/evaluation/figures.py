@@ -73,7 +73,7 @@ def measure(
         name=name,
         frame_auc=metrics.auc(truth, scores),
         frame_auc_interval=metrics.interval(metrics.resampled_aucs(each_truth, each_score))
-        if truths[1:]
+        if can_resample(truths)
         else None,
         eer=metrics.equal_error_rate(truth, scores),
         average_precision=metrics.average_precision(truth, scores),
@@ -92,6 +92,10 @@ def measure(
         alarms=None if trials[0].events is None else _alarms(trials, truths),
         training_s=training_s,
     )
+
+
+def can_resample(truths: Sequence[Truth]) -> bool:
+    return sum(bool(truth.is_judged.any()) for truth in truths) > 1
 
 
 def judged_scores(trials: Sequence[Trial], truths: Sequence[Truth]) -> list[Array]:

@@ -45,7 +45,8 @@ def read_scores(file: Path, clips: Sequence[TestClip], frame_counts: Sequence[in
     paths = [clip.path for clip in clips]
     names = ClipNames(paths)
     scores = [np.full(count, np.nan) for count in frame_counts]
-    for row in read_table(file, ("clip", "frame", "score")):
+    for row in read_table(file, ("clip", "frame", "score"), ("source", "frame", "score")):
+        row.cells.setdefault("clip", Path(row.cells.get("source", "")).name)  # a scan's own file
         own, frame, score = (
             scores[_clip_number(row, names, paths)],
             row.frame("frame"),

@@ -36,17 +36,14 @@ class EventBuilder:
     def __init__(self, reasons: Mapping[str, str], sensitivity: float = 1.0) -> None:
         self._reasons = reasons
         self.sensitivity = sensitivity
-        self._unusual: _Unusual | None = None
+        self._unusual: list[_Unusual] = []
         self._spells: dict[Condition, _Spell] = {}
-        self._is_raised = False
 
     @property
     def ongoing(self) -> list[Event]:
         """Events that have begun and may go on."""
         events = [spell.event() for spell in self._spells.values()]
-        if self._unusual and self._unusual.is_long_enough:
-            events.append(self._unusual.event(self._reasons))
-        return events
+        return events + [one.event(self._reasons) for one in self._unusual if one.is_long_enough]
 
     def push(self, records: Array) -> list[Event]:
         """The events that these records bring to an end."""
@@ -58,9 +55,8 @@ class EventBuilder:
         scores = np.where(is_judged, np.nan_to_num(records["score"]) * self.sensitivity, 0.0)
         # Nearly all samples are dull, and change nothing.
         notable = (scores >= RELEASE_LEVEL) | (records["condition"] != Condition.FINE)
-        raised_s = np.where(
-            scores >= RELEASE_LEVEL, times_s, self._unusual.end_s if self._unusual else -np.inf
-        )
+        last_raised_s = max((one.end_s for one in self._unusual), default=-np.inf)
+        raised_s = np.where(scores >= RELEASE_LEVEL, times_s, last_raised_s)
         notable |= times_s - np.maximum.accumulate(raised_s) <= _SETTLING_S
         ended: list[Event] = []
         for at in np.flatnonzero(notable).tolist():
@@ -74,26 +70,25 @@ class EventBuilder:
         yield from self._expire(time_s)
         if condition := Condition(record["condition"]):
             self._spells.setdefault(condition, _Spell(condition, time_s, time_s)).end_s = time_s
-        is_alarm = score >= ALARM_LEVEL
-        self._is_raised = is_alarm or (self._is_raised and score >= RELEASE_LEVEL)
-        if is_alarm and self._unusual is None:
-            self._unusual = _Unusual(time_s)
-        if self._unusual and self._is_raised:
-            self._unusual.add(record, time_s, score)
-        elif self._unusual:
-            self._unusual.follow(record, time_s, score)
+        # Something else, somewhere else, is its own event: a parked car must not mask a runner.
+        owner = next((one for one in self._unusual if one.explains(record)), None)
+        if owner is None and score >= ALARM_LEVEL:
+            self._unusual.append(owner := _Unusual(time_s))
+        for one in self._unusual:
+            if one is owner and score >= (RELEASE_LEVEL if one.is_raised else ALARM_LEVEL):
+                one.add(record, time_s, score)
+            else:
+                one.follow(record, time_s, score)
 
     def _expire(self, time_s: float) -> Iterator[Event]:
         for spell in list(self._spells.values()):
             if time_s - spell.end_s > _MERGE_CONDITIONS_WITHIN_S:
                 yield self._spells.pop(spell.condition).event()
-        if (
-            self._unusual
-            and time_s - max(self._unusual.end_s, self._unusual.seen_s) > MERGE_WITHIN_S
-        ):
-            if self._unusual.is_long_enough:
-                yield self._unusual.event(self._reasons)
-            self._unusual, self._is_raised = None, False
+        for one in list(self._unusual):
+            if time_s - max(one.end_s, one.seen_s) > MERGE_WITHIN_S:
+                self._unusual.remove(one)
+                if one.is_long_enough:
+                    yield one.event(self._reasons)
 
 
 @dataclass
@@ -111,28 +106,38 @@ class _Spell:
         )
 
 
-@dataclass
+@dataclass(eq=False)
 class _Unusual:
     start_s: float
     end_s: float = 0.0
     seen_s: float = 0.0  # when something was last noticed where it ended
     alarmed_s: float | None = None  # since when the score has stayed over the alarm level
     is_long_enough: bool = False
+    is_raised: bool = False
+    excuse: float = 1.0
     peak: tuple[float, float, Box, int] = (0.0, 0.0, NO_BOX, 0)  # score, time, box, brightness
     votes: Counter[int] = field(default_factory=Counter)
     raised_cues: int = 0
     track: list[tuple[float, Box]] = field(default_factory=list)
     track_step_s: float = 0.15
 
+    def explains(self, record: np.void) -> bool:
+        return int(record["cue"]) in self.votes or overlap(box_of(record), self.track[-1][1]) > 0
+
     def follow(self, record: np.void, time_s: float, score: float) -> None:
+        """Take note of a sample that is not this event's, or is too low to count."""
         self.alarmed_s = None
+        own_cues = sum(1 << cue for cue in self.votes)
+        self.is_raised &= score >= RELEASE_LEVEL and bool(int(record["raised_cues"]) & own_cues)
+        if self.is_raised:
+            self.end_s = time_s  # it goes on under a stronger one
         is_recent = self.is_long_enough and score > 0 and time_s - self.end_s <= _SETTLING_S
         if is_recent and overlap(box_of(record), self.track[-1][1]) > _SAME_PLACE_OVERLAP:
             self.seen_s = time_s
 
     def add(self, record: np.void, time_s: float, score: float) -> None:
         box = box_of(record)
-        self.end_s = time_s
+        self.end_s, self.is_raised = time_s, True
         self.raised_cues |= int(record["raised_cues"])
         if score >= ALARM_LEVEL:
             self.alarmed_s = time_s if self.alarmed_s is None else self.alarmed_s
@@ -142,6 +147,7 @@ class _Unusual:
             self.alarmed_s = None
         if score > self.peak[0]:
             self.peak = (score, time_s, box, int(record["brightness"]))
+            self.excuse = float(record["excuse"])
         if not self.track or time_s - self.track[-1][0] >= self.track_step_s:
             self.track.append((time_s, box))
         if len(self.track) > _MAX_TRACK_POINTS:
@@ -166,4 +172,5 @@ class _Unusual:
             cues=tuple(dict.fromkeys(leading + raised)),
             track=tuple(self.track),
             brightness=brightness,
+            excuse=self.excuse,
         )

@@ -6,6 +6,7 @@ from datetime import datetime
 from oddwatch.arrays import Box
 
 UNUSUAL, LIGHTING, SIGNAL_LOST = "unusual", "lighting", "signal_lost"
+EXCUSED = "excused"  # in the store only: marked normal and no longer raised, kept for its undo
 MOMENT = "moment"  # not an event: one of the highest scores that stayed under the alarm level
 
 
@@ -21,6 +22,7 @@ class Event:
     cues: tuple[str, ...] = ()
     track: tuple[tuple[float, Box], ...] = field(default=(), repr=False)  # the box over time
     brightness: int = 0
+    excuse: float = 1.0  # how many times higher the peak would be without the model's examples
     is_absorbed: bool = False  # a live model has since come to take it for normal
     # The rest says where it belongs, and is filled in once that is known.
     id: str = ""

@@ -45,15 +45,15 @@ class Sample:
     condition: Condition = Condition.FINE
     brightness: int = 0
     is_active: bool = False  # whether anything in the picture moves
+    excuse: float = 1.0  # how many times higher the score would be without examples
     heat: Grid | None = field(default=None, repr=False)  # where, in scores
     raw: list[float] | None = field(default=None, repr=False)  # for calibrating live
-    is_excused: bool = False  # only an example kept it under the alarm level
 
     def repeated(self, time_s: float, status: Status) -> "Sample":
         """Spelled out, because copy() and replace() are slow enough to show in a profile."""
         return Sample(
             time_s, self.score, status, self.cue, self.raised_cues, self.box,
-            self.condition, self.brightness, self.is_active, self.heat,
+            self.condition, self.brightness, self.is_active, self.excuse, self.heat,
         )  # fmt: skip
 
 
@@ -69,6 +69,7 @@ RECORD = np.dtype(
         ("condition", "u1"),
         ("brightness", "u1"),
         ("is_active", "?"),
+        ("excuse", "<f2"),
     ]
 )
 
@@ -85,6 +86,7 @@ def to_records(samples: Iterable[Sample]) -> Array:
             s.condition,
             s.brightness,
             s.is_active,
+            s.excuse,
         )
         for s in samples
     )

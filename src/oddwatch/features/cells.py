@@ -31,7 +31,8 @@ def wear(grid: Array, size: int) -> Array:
 
 def magnitude(x: Grid, y: Grid) -> Grid:
     """Not cv2.magnitude, whose last bit depends on where the arrays lie in memory."""
-    return cv2.sqrt(x * x + y * y)
+    length: Grid = np.sqrt(x * x + y * y)
+    return length
 
 
 def median(values: Array) -> float:

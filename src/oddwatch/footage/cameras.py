@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from oddwatch.errors import UsageError
 from oddwatch.features.glance import FEATURELESS_CONTRAST, Glance, light_ratio, likeness
@@ -63,10 +64,12 @@ def group(
     """`known` are the cameras of earlier runs, which keep their names."""
     groups = []
     for camera in known:
-        groups.append(_Group(camera.name, _key(camera.recordings[-1], group_by, strict=False)))
+        groups.append(
+            _Group(camera.name, _key(camera.recordings[-1].clip.path, group_by, strict=False))
+        )
         groups[-1].exemplars.extend((r, Glance.at(r.clip.preview)) for r in camera.recordings)
     for recording in in_order(recordings):
-        key, glance = _key(recording, group_by), Glance.at(recording.clip.preview)
+        key, glance = _key(recording.clip.path, group_by), Glance.at(recording.clip.preview)
         fits = [(other.fit(recording, glance), other) for other in groups if other.key == key]
         fit, home = max(fits, key=lambda pair: pair[0], default=(0.0, None))
         if home is None or not fit:
@@ -78,12 +81,19 @@ def group(
     return sorted(cameras, key=lambda camera: natural_order(camera.name))
 
 
+def likely_camera(path: Path, cameras: Sequence[Camera], group_by: str) -> str | None:
+    """For a file with no picture to go by."""
+    key = _key(path, group_by, strict=False)
+    names = (c.name for c in cameras if _key(c.recordings[0].clip.path, group_by) == key)
+    return next(names, cameras[0].name if len(cameras) == 1 else None)
+
+
 def in_order(recordings: Iterable[Recording]) -> list[Recording]:
     return sorted(recordings, key=lambda r: (r.clock_s or 0.0, natural_order(r.location)))
 
 
-def _key(recording: Recording, group_by: str, *, strict: bool = True) -> _Key:
-    path = recording.clip.path.absolute()
+def _key(path: Path, group_by: str, *, strict: bool = True) -> _Key:
+    path = path.absolute()
     folders, stem = tuple(map(as_text, path.parent.parts)), as_text(path.stem)
     if group_by == "one":
         return _Key((), "camera", True)
@@ -94,11 +104,13 @@ def _key(recording: Recording, group_by: str, *, strict: bool = True) -> _Key:
     if group_by != "auto":
         label = _captured(group_by, as_text(path.as_posix()))
         if label is None and strict:
-            raise UsageError(f"--group-by {group_by} does not match {recording.clip.source}.")
+            raise UsageError(f"--group-by {group_by} does not match {as_text(path)}.")
         return _Key((), label or "", True)
     folders = _without_dates(folders)
     if channel := _CHANNEL.search(stem):
-        return _Key(folders, channel[0].lower(), True)
+        # Two recorders both have a channel 1.
+        words = _WORD.findall(stem[: channel.start()])
+        return _Key((*folders, *words), channel[0].lower(), True)
     before, after = split_at_time(stem) or ("", "")
     return _Key(folders, "-".join(_WORD.findall(before) or _WORD.findall(after)), False)
 

@@ -42,12 +42,11 @@ def select(
 
 
 def parse_moment(text: str | datetime) -> datetime:
-    if isinstance(text, datetime):
-        return text
-    try:
-        return datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise UsageError(f"{text!r} is not a time. Write it like 2027-01-31T22:00:00.") from None
+    with suppress(ValueError):
+        moment = text if isinstance(text, datetime) else datetime.fromisoformat(text.strip())
+        if 1971 <= moment.year <= 2200:
+            return moment
+    raise UsageError(f"{text!r} is not a time. Write it like 2027-01-31T22:00:00.")
 
 
 def _parse(bound: str | float | None, has_clock: bool) -> _Bound:
@@ -97,11 +96,18 @@ def _windows(
     first: time | datetime | None, last: time | datetime | None, whole: Span, clock: Clock
 ) -> list[Span]:
     """Two times of day give that stretch of every day, across midnight if need be."""
+
+    def nearest(of_day: time) -> float:
+        """The first that falls in the footage; if none does, the nearest."""
+        moments = _each_day(of_day, whole, clock)
+        return min(moments, key=lambda s: max(whole.start_s - s, s - whole.end_s, 0))
+
+    if first is None and isinstance(last, time):
+        return [Span(whole.start_s, nearest(last))]
     if isinstance(first, time):
-        starts = list(_each_day(first, whole, clock))
-        if not isinstance(last, time):
-            # The first that falls in the footage; if none does, the nearest.
-            starts = [min(starts, key=lambda s: max(whole.start_s - s, s - whole.end_s, 0))]
+        starts = (
+            list(_each_day(first, whole, clock)) if isinstance(last, time) else [nearest(first)]
+        )
     else:
         starts = [clock.epoch_s(first) if first else whole.start_s]
     if isinstance(last, time):

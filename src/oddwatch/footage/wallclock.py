@@ -12,12 +12,15 @@ from oddwatch.video.clip import Clip
 
 _DATE = r"(?<!\d)(?P<Y>(?:19|20)\d\d)[-_./]?(?P<m>\d\d)[-_./]?(?P<d>\d\d)"
 _TIME = r"(?P<H>\d\d)[-_.:h]?(?P<M>\d\d)[-_.:m]?(?P<S>\d\d)"
-_OFFSET = r"(?P<z>Z(?![a-z])|[-+][01]\d:?[0134][05](?!\d))?"
+_OFFSET = r"(?P<z>Z(?![a-z])|[-+][01]\d:?[0134][05](?!\d))"
+_HALF = r"(?:\W?(?P<p>[AP]M|[ap]m)(?![A-Za-z]))?"
 # Each is tried on the path without its extension, and must reach into the last name.
 _PATTERNS = (
-    re.compile(rf"{_DATE}(?:[-_ T.]|[-_ ]at[-_ ]|--|__)?{_TIME}{_OFFSET}[^/]*$"),
-    re.compile(rf"{_DATE}[-_ T](?P<H>\d\d)[-_.:h]?(?P<M>\d\d)(?!\d)[^/]*$"),
-    re.compile(rf"{_DATE}/(?:[^/]*/){{0,3}}(?:[^/]*[^\d/])??{_TIME}(?!\d)[^/]*$"),
+    re.compile(rf"{_DATE}T{_TIME}{_OFFSET}[^/]*$"),
+    re.compile(rf"{_DATE}(?:[-_ T.]|[-_ ]at[-_ ]|--|__)?{_TIME}{_HALF}[^/]*$"),
+    re.compile(rf"{_DATE}[-_ T](?P<H>\d\d)[-_.:h]?(?P<M>\d\d)(?!\d){_HALF}[^/]*$"),
+    # Under a date's folder, six digits after a word are more likely a counter.
+    re.compile(rf"{_DATE}/(?:[^/]*/){{0,3}}(?:[^/]*[^\d/](?=\d\d\D))??{_TIME}(?!\d)[^/]*$"),
 )
 _FRIGATE = re.compile(rf"{_DATE}/(?P<H>\d\d)/[^/]+/(?P<M>\d\d)\.(?P<S>\d\d)$")
 _EPOCH = re.compile(r"(?<!\d)(1[3-9]\d{8})(\d{3})?(?!\d)")
@@ -77,6 +80,8 @@ def _by_pattern(text: str) -> datetime | None:
             offset = "Z" if pattern is _FRIGATE else parts.get("z")
             with suppress(ValueError):
                 year, month, day, hour, minute, second = (int(parts.get(k, 0)) for k in "YmdHMS")
+                if half := parts.get("p"):
+                    hour = hour % 12 + 12 * (half.lower() == "pm")
                 zone = datetime.strptime(offset, "%z").tzinfo if offset else None
                 return datetime(year, month, day, hour, minute, second, tzinfo=zone)
     if match := _EPOCH.search(text.rpartition("/")[2]):

@@ -94,9 +94,8 @@ class Assigner:
             budget_s = min(max(least_s, share * camera.wanted_s), _MAX_SAMPLE_S)
             lesson = Lesson(detector, self._zones or Zones(), budget_s=budget_s)
             model = teacher.teach([camera], lesson, stage=f"Learning {camera.name}")
-            save_model(model, path)
-        elif self._zones and self._zones != model.profile.zones:
-            save_model(model := model.revised(zones=self._zones), path)
+            save_model(model.revised(zones=Zones()), path)  # zones belong to the run
+        model = model.revised(zones=self._zones or Zones())
         length = format_length(model.profile.origin.duration_s)
         note = (
             f"No model was given, so normal means common in {length} of this camera's own footage."

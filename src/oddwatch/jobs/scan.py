@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from oddwatch import __version__
 from oddwatch.detectors.contract import Detector
 from oddwatch.errors import FootageError
 from oddwatch.files import StrPath, as_text
+from oddwatch.footage.cameras import likely_camera
 from oddwatch.footage.discover import Candidate, Unreadable, discover
 from oddwatch.footage.recording import Camera
 from oddwatch.footage.request import AnyFootage, Footage
@@ -38,6 +39,7 @@ from oddwatch.work.units import Unit, plan, unit_length_s
 from oddwatch.work.workers import Workers, start_workers
 
 _INTERIM_EVERY_S = 30.0
+_ZONES_NOTE = "Zones leave part of the picture unwatched."
 
 
 def scan(
@@ -79,6 +81,7 @@ def scan(
             raise FootageError(
                 f"{as_text(output)} belongs to oddwatch watch. Choose another folder."
             )
+        request = replace(request, timezone=request.timezone or setting(store, "timezone"))
         surveyed = survey(
             request, workers, on_progress, candidates, partial(catalogue.recall_survey, store)
         )
@@ -97,6 +100,10 @@ def scan(
         results = Results(path)
     sources = {as_text(candidate.path) for candidate in candidates}
     results.lost_footage = any(gap.kind.is_loss and gap.source in sources for gap in results.gaps)
+    own = {camera.name for camera in job.cameras}
+    results.lost_footage |= any(
+        c.name in own and not (c.analysed_s or c.trouble_s or c.skipped_s) for c in results.cameras
+    )
     results.published_at, results.passed_over = as_text(output), surveyed.passed_over
     return results
 
@@ -136,18 +143,22 @@ class _Scan:
                 camera.name,
                 model=assignment.name,
                 sensitivity=model.profile.sensitivity,
-                notes=assignment.notes,
+                notes=assignment.notes + [_ZONES_NOTE] * bool(model.profile.zones),
                 picture=model.profile.origin.picture_jpeg,
                 zones=model.profile.zones,
             )
             catalogue.save_clips(store, camera, surveyed.stamps)
+            camera = catalogue.with_earlier_parts(store, camera)
             # Scores are stored at sensitivity 1, so changing it redoes nothing.
             self._models[camera.name] = model.revised(sensitivity=1.0)
             self._fingerprints[camera.name] = fingerprint(self._models[camera.name])
             self.cameras.append(camera)
         if not self.cameras:
             raise FootageError(refused[0].reason)
-        catalogue.save_unreadable(store, [*surveyed.unreadable, *refused])
+        for bad in surveyed.unreadable:
+            blamed = likely_camera(bad.candidate.path, self.cameras, surveyed.request.group_by)
+            catalogue.save_unreadable(store, [bad], blamed)
+        catalogue.save_unreadable(store, refused, None)
         catalogue.put_in_order(store)
         set_setting(store, "timezone", surveyed.request.timezone)
 

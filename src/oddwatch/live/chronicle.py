@@ -1,15 +1,18 @@
 """A live camera's events, from the alert at their start to their clip and their end."""
 
 import logging
-from collections.abc import Callable, Iterable
-from concurrent.futures import Executor
+from collections.abc import Iterable
+from concurrent.futures import Executor, Future
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+import av
+
 from oddwatch.arrays import Pixels
 from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.files import slug, write_atomically
+from oddwatch.live.adapting import LASTING_S
 from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.journal import Journal
 from oddwatch.live.routine import absorb_if_routine
@@ -21,7 +24,8 @@ from oddwatch.video.frames import Span
 _BEFORE_S = 4.0
 _LONGEST_CLIP_S = 30.0
 _SAVE_EVERY_S = 5.0
-_LASTING_S = 25.0  # what stays this long goes on to become background
+_STAYED_S = 30.0  # from the alarm at 12 s, nearly to becoming background
+_MAX_WAITING_CLIPS = 2
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +49,7 @@ class Chronicle:
         self._journal, self._film = journal, film
         self._open: dict[tuple[str, float], tuple[Event, float]] = {}  # as last saved, and when
         self._cut: set[str] = set()
+        self._cutting: list[Future[None]] = []
 
     def follow(
         self, ongoing: Iterable[Event], ended: Iterable[Event], time_s: float, *, adapts: bool
@@ -61,7 +66,7 @@ class Chronicle:
         for event in ended:
             saved = self._open.pop((event.kind, event.start_s), None)
             if adapts and event.kind == UNUSUAL:
-                event = replace(event, is_absorbed=event.end_s - event.start_s >= _LASTING_S)
+                event = replace(event, is_absorbed=_has_lasted(event))
             placed = self._record(event, saved, is_ongoing=False)
             if (
                 adapts
@@ -81,7 +86,7 @@ class Chronicle:
             event = replace(event, clip=saved[0].clip, thumbnail=saved[0].thumbnail)
         elif event.alerts and (picture := self._film.now()) is not None:
             event = self._with_media(event)
-            self._write(str(event.thumbnail), lambda: media.thumbnail_of(picture, event))
+            self._write(str(event.thumbnail), media.thumbnail_of(picture, event))
         # One transaction, so that no committed event can lack its alerts.
         with self._store:
             self._journal.save(event, is_ongoing=is_ongoing)
@@ -102,15 +107,34 @@ class Chronicle:
                 max(event.start_s - _BEFORE_S, 0.0),
                 min(event.end_s + PADDING_S, event.start_s + _LONGEST_CLIP_S),
             )
-            pictures = self._film.between(span)
-            self._cutter.submit(
-                self._write, event.clip, lambda: (media.encode(event, pictures) or (b"",))[0]
-            )
+            self._cutting = [job for job in self._cutting if not job.done()]
+            if len(self._cutting) < _MAX_WAITING_CLIPS:
+                job = self._cutter.submit(self._encode, event, self._film.between(span))
+                self._cutting.append(job)
+            else:
+                log.warning(
+                    "%s: too busy to cut a clip; the event keeps its picture.", event.camera
+                )
 
-    def _write(self, name: str, make: Callable[[], bytes]) -> None:
+    def _encode(self, event: Event, pictures: Iterable[tuple[Pixels, float]]) -> None:
+        """The picture is now the peak's, of which the reason speaks, if the clip reaches that."""
+        try:
+            clip, thumbnail = media.encode(event, pictures) or (b"", b"")
+        except av.FFmpegError as error:
+            log.warning("Could not cut %s: %s", event.clip, error)
+            return
+        self._write(str(event.clip), clip)
+        if event.peak_s <= event.start_s + _LONGEST_CLIP_S:
+            self._write(str(event.thumbnail), thumbnail)
+
+    def _write(self, name: str, content: bytes) -> None:
         """The alert matters more than its picture, so a failure here is only logged."""
         try:
-            if content := make():
+            if content:
                 write_atomically(self._site / name, content)
-        except Exception as error:
+        except OSError as error:
             log.warning("Could not write %s: %s", name, error)
+
+
+def _has_lasted(event: Event) -> bool:
+    return event.end_s - event.start_s >= (_STAYED_S if "stay" in event.cues else LASTING_S)

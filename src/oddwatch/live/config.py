@@ -166,7 +166,7 @@ def _expanded(value: Any) -> Any:
 def _name_for(source: str) -> str:
     """The host alone: cameras take passwords in the path and the query, too."""
     if "://" not in source:
-        return slug(Path(source).stem)
+        return slug(Path(source).stem) if Path(source).exists() else "camera"
     address = (
         source.partition("://")[2].partition("?")[0]
         if "@" not in source

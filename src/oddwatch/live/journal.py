@@ -1,6 +1,7 @@
 """Writing one connection of a live camera into the store."""
 
 import math
+import secrets
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -27,7 +28,7 @@ class Journal:
         self.clock_s, self._clock = clock_s, clock_of(store)
         self._samples: list[Sample] = []
         self._first_frame, self._flushed_s = 0, -math.inf
-        self._location = f"live:{camera}:{clock_s:.6f}:{len(reasons)}"
+        self._location = f"live:{camera}:{secrets.token_hex(8)}"
         with store:
             added = store.execute(
                 """INSERT INTO clips (location, source, camera, clock_s, axis_s, wanted, position)

@@ -11,15 +11,14 @@ from oddwatch.results.store import Store
 
 _BATCH = 200
 _REAL = "id IN (SELECT event_id FROM feedback WHERE verdict = 'real')"
-# What the model absorbed stays listed until someone has looked at it.
-_AWAITS_REVIEW = (
-    "json_extract(detail, '$.is_absorbed') AND id NOT IN (SELECT event_id FROM feedback)"
-)
+# An absorbed event waits for a verdict, and one with a verdict is where that is undone.
+_JUDGED = "id IN (SELECT event_id FROM feedback)"
+_ABSORBED = "json_extract(detail, '$.is_absorbed')"
 
 
 def prune(site: Path, store: Store, retention: Retention, now_s: float) -> None:
     cutoff_s = now_s - retention.days * 86400
-    old = f"axis_s < ? AND NOT is_ongoing AND NOT {_REAL} AND NOT ({_AWAITS_REVIEW})"
+    old = f"axis_s < ? AND NOT is_ongoing AND NOT {_JUDGED} AND NOT {_ABSORBED}"
     for listed in list(events.select(store, old, [cutoff_s])):
         _delete_media(site, listed.event)
     with store:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from oddwatch.events.event import UNUSUAL, Event, overlap
 from oddwatch.results import events
 from oddwatch.results.store import Store
-from oddwatch.results.taught import example_of, taught, teach
+from oddwatch.results.taught import MAX_EXAMPLES, example_of, taught, teach
 
 ROUTINE_DAYS = 3
 _LOOK_BACK_S = 7 * 86400.0
@@ -31,8 +31,10 @@ def absorb_if_routine(store: Store, event: Event) -> Event:
     days = {listed.event.start_time.date() for listed in alike if listed.event.start_time}
     if len(days) < ROUTINE_DAYS or any(listed.verdict == "real" for listed in alike):
         return event
-    lessons = taught(store, event.camera)
-    teach(store, event.camera, replace(lessons, examples=(*lessons.examples, example_of(event))))
+    if len(taught(store, event.camera).examples) >= MAX_EXAMPLES // 2:  # the rest are the user's
+        return event
+    example = example_of(event)
+    teach(store, event.camera, lambda old: replace(old, examples=(*old.examples, example)))
     return replace(event, is_absorbed=True)
 
 

@@ -27,7 +27,7 @@ class Shelf:
     def open(self, store: Store, given: Model | None, trusted: str | None) -> Model | None:
         """What was learned here goes on, unless a different model is given than last time."""
         key = f"given {self._camera}"
-        if given and (setting(store, key) != fingerprint(given) or not self.path.exists()):
+        if given and setting(store, key) != fingerprint(given):
             self.retire()
             save_model(given, self.path)
             set_setting(store, key, fingerprint(given))

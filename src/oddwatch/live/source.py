@@ -42,8 +42,11 @@ class Source:
         self.is_file = "://" not in url and not self._is_device
         if self.is_file:
             if not Path(url).is_file():
-                hint = "" if "@" in url else f" {url}"
-                raise FootageError(f"The source{hint} of {name} is not a file, a device or a URL.")
+                could_hold_a_secret = any(mark in url for mark in "@?=:")
+                raise FootageError(
+                    f"{f'The source of {name}' if could_hold_a_secret else url} is not a file or a "
+                    "device. A camera's URL starts with rtsp:// or http://."
+                )
             self._clip = reader.probe(Path(url))
         elif not self._is_device and url.partition("://")[0].lower() not in _SCHEMES:
             raise UsageError(f"The URL of {name} must start with {', '.join(_SCHEMES)}.")

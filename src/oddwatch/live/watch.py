@@ -59,6 +59,8 @@ def watch(
         store = stack.enter_context(open_store(folder, create=True))
         _claim(store, folder, config)
         channels, broker = _channels(config)
+        if channels and access.is_loopback and not http.public_url:
+            log.info("Links in alerts will open on this computer only; see host under [http].")
         if broker:
             stack.callback(broker.close)
         outbox = Outbox(folder, config.alerts, channels, access.clip_url)

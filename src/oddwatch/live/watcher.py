@@ -90,6 +90,7 @@ class Watcher:
     def connect(self, clock_s: float, width: int, height: int, film: Film) -> FrameSpec:
         """Begin a connection whose times count from `clock_s`. Returns the frames to push."""
         self.disconnect()
+        self._follow_lessons()
         if self._model:
             self._model.check_shape(self.name, width / height)
         self._clock_s, self._size, self._film = clock_s, (width, height), film
@@ -132,7 +133,11 @@ class Watcher:
         if self._apprentice is None:
             folder = self._site.folder / PRIVATE / "learning" / slug(self.name)
             self._apprentice = Apprentice(
-                folder, self._detector, self._spec, self._site.learn_s, self._zones or Zones()
+                folder,
+                self._detector,
+                self._spec,
+                self._site.learn_s,
+                self._lessons.zones or self._zones or Zones(),
             )
             self._announce(self._picture())
         apprentice = self._apprentice
@@ -181,7 +186,7 @@ class Watcher:
                 frame.time_s - unusual.start_s < LASTING_S if unusual else self.score >= ALARM_LEVEL
             )
             # What an example excuses is not learned, so that undoing the example undoes all.
-            is_anomalous |= sample.is_excused
+            is_anomalous |= sample.excuse > 1 and self.score * sample.excuse >= ALARM_LEVEL
             adapter.push(
                 session.pipeline.observation, frame.pixels, sample, is_anomalous=is_anomalous
             )
@@ -201,7 +206,7 @@ class Watcher:
         if setting(self._store, f"relearn {self.name}"):
             self.disconnect()
             self._shelf.retire()
-            self._model, self._clock_s = None, self._clock_s + 1e-3  # a journal of its own
+            self._model = None
             self.condition = Condition.FINE
             set_setting(self._store, f"relearn {self.name}", None)
         if (lessons := taught.taught(self._store, self.name)) != self._lessons:

@@ -14,6 +14,7 @@ from oddwatch.footage.recording import Camera, Recording
 from oddwatch.model.zones import Zones
 from oddwatch.results.store import Store
 from oddwatch.video.clip import Clip
+from oddwatch.video.frames import Span, merged
 
 
 def save_camera(
@@ -35,49 +36,65 @@ def save_camera(
             picture,
             msgspec.json.encode(zones).decode(),
         )
-        store.execute("REPLACE INTO cameras VALUES (?, ?, ?, ?, ?, ?)", row)
+        store.execute(
+            """REPLACE INTO cameras VALUES (?1, ?2, ?3, ?4,
+                coalesce(nullif(?5, x''), (SELECT picture FROM cameras WHERE name = ?1), x''),
+                ?6)""",
+            row,
+        )
 
 
 def save_clips(store: Store, camera: Camera, stamps: dict[str, str]) -> None:
-    rows = (
-        (
-            r.location,
-            r.clip.source,
-            camera.name,
-            stamps[r.location],
-            r.clock_s,
-            r.clip.duration_s,
-            msgspec.json.encode(
-                [(s.start_s, s.start_s + r.seconds_in(s)) for s in r.spans]
-            ).decode(),
-            _encode_survey(r.clip),
-        )
-        for r in camera.recordings
-    )
     with store:
-        store.executemany(
-            """INSERT INTO clips (location, source, camera, stamp, clock_s, duration_s, wanted,
-            survey)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (location) DO UPDATE SET
-                source = ?2, camera = ?3, stamp = ?4, clock_s = ?5, duration_s = ?6, survey = ?8,
-                wanted = CASE ?7 WHEN '[]' THEN wanted ELSE ?7 END, problem = NULL""",
-            rows,
-        )
+        for recording in camera.recordings:
+            clip, location = recording.clip, recording.location
+            row = store.execute(
+                "SELECT wanted FROM clips WHERE location = ?", (location,)
+            ).fetchone()
+            earlier = [Span(*pair) for pair in msgspec.json.decode(row[0])] if row else []
+            spans = (s for s in merged([*earlier, *recording.spans]) if recording.seconds_in(s))
+            wanted = [(span.start_s, span.start_s + recording.seconds_in(span)) for span in spans]
+            store.execute(
+                """INSERT INTO clips (location, source, camera, stamp, clock_s, duration_s,
+                wanted, survey)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (location) DO UPDATE SET
+                    source = ?2, camera = ?3, stamp = ?4, clock_s = ?5, duration_s = ?6,
+                    wanted = ?7, survey = ?8, problem = NULL""",
+                (
+                    location, clip.source, camera.name, stamps[location], recording.clock_s,
+                    clip.duration_s, msgspec.json.encode(wanted).decode(), _encode_survey(clip),
+                ),
+            )  # fmt: skip
 
 
-def save_unreadable(store: Store, unreadable: Iterable[Unreadable]) -> None:
+def with_earlier_parts(store: Store, camera: Camera) -> Camera:
+    """Scanning one part of a file must not cost the results of its other parts."""
+    query = "SELECT start_s, end_s FROM clips JOIN pieces ON clip_id = clips.id WHERE location = ?"
+
+    def widened(recording: Recording) -> Recording:
+        earlier = [Span(*row) for row in store.execute(query, (recording.location,))]
+        return replace(recording, spans=merged([*recording.spans, *earlier]))
+
+    return Camera(camera.name, tuple(widened(r) if r.spans else r for r in camera.recordings))
+
+
+def save_unreadable(store: Store, unreadable: Iterable[Unreadable], camera: str | None) -> None:
     """Results from when the file could still be read are kept."""
+    rows = ((u.candidate.location, as_text(u.candidate.path), u.reason, camera) for u in unreadable)
     with store:
         store.executemany(
-            """INSERT INTO clips (location, source, problem) VALUES (?1, ?2, ?3)
-            ON CONFLICT (location) DO UPDATE SET problem = ?3, stamp = NULL""",
-            ((u.candidate.location, as_text(u.candidate.path), u.reason) for u in unreadable),
+            """INSERT INTO clips (location, source, problem, blamed_on) VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT (location) DO UPDATE SET problem = ?3, blamed_on = ?4, stamp = NULL""",
+            rows,
         )
 
 
 def put_in_order(store: Store) -> None:
     """Lay each camera's clips on its timeline: by the clock if all have one, else end to end."""
     with store:
+        # Two files may have been named alike from different working directories.
+        twice = "SELECT source FROM clips WHERE survey NOT NULL GROUP BY source HAVING count(*) > 1"
+        store.execute(f"UPDATE clips SET source = location WHERE source IN ({twice})")
         store.execute(
             "DELETE FROM cameras WHERE name NOT IN (SELECT camera FROM clips WHERE camera NOT NULL)"
         )

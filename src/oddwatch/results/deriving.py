@@ -11,7 +11,7 @@ import numpy as np
 
 from oddwatch.arrays import Array
 from oddwatch.events.builder import EventBuilder
-from oddwatch.events.event import MOMENT, UNUSUAL, Event, describe_place
+from oddwatch.events.event import EXCUSED, MOMENT, UNUSUAL, Event, describe_place
 from oddwatch.events.samples import RELEASE_LEVEL, Condition, Status, box_of
 from oddwatch.footage.wallclock import Clock
 from oddwatch.results import events as stored
@@ -23,6 +23,7 @@ TOP_MOMENTS = 5
 _FEW_EVENTS = 3
 _MOMENT_CHUNKS = 20
 _MOMENTS_APART_S = 5.0
+_JUDGED = "camera = ? AND id IN (SELECT event_id FROM feedback)"
 
 
 def rebuild_events(store: Store, camera: str) -> None:
@@ -30,14 +31,28 @@ def rebuild_events(store: Store, camera: str) -> None:
         "SELECT sensitivity FROM cameras WHERE name = ?", (camera,)
     ).fetchone()
     with store:
+        judged = list(stored.select(store, _JUDGED, [camera]))
         store.execute("DELETE FROM events WHERE camera = ?", (camera,))
         count = 0
         for leg, event in derive_events(store, camera, sensitivity):
+            if same := next((old for old in judged if _is_same(old, leg, event)), None):
+                judged.remove(same)
+                event = replace(event, id=same.event.id)
             stored.save(store, event, leg.clip_id, leg.axis_s)
             count += event.kind == UNUSUAL
+        for old in judged:
+            stored.save(store, old.event, old.clip_id, old.axis_s - old.event.start_s)
+            if old.verdict == "normal":
+                store.execute("UPDATE events SET kind = ? WHERE id = ?", (EXCUSED, old.event.id))
         if count < _FEW_EVENTS:
             for leg, moment in _moments(store, camera, sensitivity, TOP_MOMENTS - count):
                 stored.save(store, moment, leg.clip_id, leg.axis_s)
+
+
+def _is_same(old: stored.Listed, leg: Leg, event: Event) -> bool:
+    """Another sensitivity moves an event's start, and its verdict must move with it."""
+    overlaps = old.event.start_s <= event.end_s and event.start_s <= old.event.end_s
+    return overlaps and (old.clip_id, old.event.kind) == (leg.clip_id, event.kind)
 
 
 def derive_events(

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from oddwatch.events.event import LIGHTING, MOMENT, UNUSUAL, Event
+from oddwatch.events.event import EXCUSED, LIGHTING, MOMENT, UNUSUAL, Event
 from oddwatch.results.store import Store
 
 _TROUBLE_RANK = 1000.0  # a blind camera matters more than anything that it saw
@@ -83,7 +83,7 @@ def select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:
 def _clause(where: Filter) -> tuple[str, list[object]]:
     tests: dict[str, object] = {
         "camera = ?": where.camera,
-        "kind = ?" if where.kind else "kind != ?": where.kind or MOMENT,
+        "kind = ?": where.kind,
         "cue = ?": where.cue,
         "axis_s >= ?": where.from_s,
         "axis_s <= ?": where.to_s,
@@ -93,7 +93,8 @@ def _clause(where: Filter) -> tuple[str, list[object]]:
     else:
         tests["id IN (SELECT event_id FROM feedback WHERE verdict = ?)"] = where.verdict
     used = {test: value for test, value in tests.items() if value is not None}
-    return " AND ".join(used), list(used.values())
+    hidden = [] if where.kind else [MOMENT] if where.verdict == "normal" else [MOMENT, EXCUSED]
+    return " AND ".join([*used, *["kind != ?"] * len(hidden)]), [*used.values(), *hidden]
 
 
 def _encode(event: Event) -> str:

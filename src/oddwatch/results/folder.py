@@ -3,7 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -22,7 +22,8 @@ class OwnedFolder:
         self.drafts = path / PRIVATE / "drafts"
         self._ledger = path / PRIVATE / _LEDGER
         self._digests: dict[str, list[str]] = {}
-        if self._ledger.exists():
+        # Without a readable ledger nothing counts as ours, which is the safe side.
+        with suppress(FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
             self._digests = msgspec.json.decode(self._ledger.read_bytes())
 
     def check(self, name: str) -> None:

@@ -35,7 +35,7 @@ def _of(source: str, camera: str, gap: Gap) -> FootageGap:
 
 def _unreadable(store: Store) -> Iterator[FootageGap]:
     for source, camera, problem in store.execute(
-        "SELECT source, camera, problem FROM clips WHERE problem NOT NULL"
+        "SELECT source, coalesce(camera, blamed_on), problem FROM clips WHERE problem NOT NULL"
     ):
         yield FootageGap(source, camera, GapKind.UNREADABLE, None, None, problem)
 
@@ -66,13 +66,18 @@ def _skipped(store: Store) -> Iterator[FootageGap]:
 
 
 def _between_clips(store: Store) -> Iterator[FootageGap]:
-    query = """SELECT source, camera, clock_s, duration_s FROM clips
-        WHERE clock_s NOT NULL AND wanted != '[]' ORDER BY camera, position"""
+    query = """SELECT source, camera, clock_s, duration_s, wanted != '[]' AS is_wanted FROM clips
+        WHERE clock_s NOT NULL AND duration_s > 0 ORDER BY camera, position"""
     for before, after in pairwise(store.execute(query)):
-        source, camera, clock_s, duration_s = before
+        source, camera, clock_s, duration_s, is_wanted = before
         pause_s = after["clock_s"] - clock_s - duration_s
-        if camera == after["camera"] and pause_s > JOIN_WITHIN_S:
-            reason = f"Nothing was recorded for {format_length(pause_s)} after {source}."
+        if (
+            camera == after["camera"]
+            and is_wanted
+            and after["is_wanted"]
+            and pause_s > JOIN_WITHIN_S
+        ):
+            reason = f"There is no footage for {format_length(pause_s)} after {source}."
             yield FootageGap(
                 source, camera, GapKind.NOT_RECORDED, duration_s, duration_s + pause_s, reason
             )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from oddwatch.events.event import LIGHTING, MOMENT, UNUSUAL
+from oddwatch.events.event import EXCUSED, LIGHTING, MOMENT, UNUSUAL
 from oddwatch.files import natural_order
 from oddwatch.results.gaps import FootageGap
 from oddwatch.results.pieces import CHUNKS
@@ -85,7 +85,9 @@ def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdi
     )
     tallies = store.execute(query, (_QUARTER_HOUR_S, name)).fetchall()
     unusual = sum(count for _, kind, count in tallies if kind == UNUSUAL)
-    trouble = sum(count for _, kind, count in tallies if kind not in (UNUSUAL, LIGHTING, MOMENT))
+    trouble = sum(
+        count for _, kind, count in tallies if kind not in (UNUSUAL, LIGHTING, MOMENT, EXCUSED)
+    )
     losses = sum(gap.kind.is_loss for gap in gaps)
     skipped_s = sum((g.end_s or 0) - (g.start_s or 0) for g in gaps if g.kind is GapKind.SKIPPED)
     if skipped_s or start_s is None:

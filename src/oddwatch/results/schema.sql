@@ -15,6 +15,7 @@ CREATE TABLE clips (
     location TEXT NOT NULL UNIQUE,  -- absolute
     source TEXT NOT NULL,           -- as the user gave it
     camera TEXT,                    -- NULL if it could never be opened
+    blamed_on TEXT,                 -- then, the camera that its name suggests
     problem TEXT,                   -- why it cannot be opened
     stamp TEXT,                     -- size and time of the file when it was surveyed
     clock_s REAL,
@@ -91,7 +92,7 @@ CREATE TABLE alerts (
     id INTEGER PRIMARY KEY,
     event_id TEXT NOT NULL,
     channel TEXT NOT NULL,
-    state TEXT NOT NULL,  -- waiting, sent, or suppressed and why
+    state TEXT NOT NULL,  -- waiting, held, sent, or suppressed and why
     attempts INTEGER NOT NULL DEFAULT 0,
     due_s REAL NOT NULL,
     UNIQUE (event_id, channel)

@@ -1,5 +1,6 @@
 """What people taught on the review page. It lives in the store, and applies over any model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -23,15 +24,22 @@ class Taught:
 def example_of(event: Event) -> Example:
     hour = event.start_time.hour if event.start_time else None
     boxes = tuple(box for _, box in event.track)
-    return Example(event.id, event.cues, event.peak_score, boxes, event.brightness, hour)
+    return Example(
+        event.id, event.cues, event.peak_score * event.excuse, boxes, event.brightness, hour
+    )
 
 
 def taught(store: Store, camera: str) -> Taught:
     return msgspec.json.decode(setting(store, f"taught {camera}") or "{}", type=Taught)
 
 
-def teach(store: Store, camera: str, lessons: Taught) -> None:
-    set_setting(store, f"taught {camera}", msgspec.json.encode(lessons).decode())
+def teach(store: Store, camera: str, change: Callable[[Taught], Taught]) -> None:
+    """In one transaction, because the page and the camera's own thread both teach."""
+    with store:
+        store.commit()
+        store.execute("BEGIN IMMEDIATE")
+        lessons = msgspec.json.encode(change(taught(store, camera))).decode()
+        set_setting(store, f"taught {camera}", lessons)
 
 
 def with_lessons(store: Store, camera: str, model: Model) -> Model:

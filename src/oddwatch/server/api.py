@@ -1,7 +1,6 @@
 """The routes under /api. docs/http.md describes them, and /openapi.json lists them."""
 
 import heapq
-import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -25,7 +24,6 @@ from oddwatch.video.frames import Span
 MAX_PAGE = 1000
 
 router = APIRouter(prefix="/api")
-_changing = threading.Lock()  # lessons are read, changed and written back
 
 
 def _store(request: Request) -> Iterator[Store]:
@@ -101,8 +99,7 @@ def put_verdict(
     verdict: Annotated[Literal["normal", "real"] | None, Body(embed=True)] = None,
 ) -> Response:
     """Mark an event normal or real, or undo that with null."""
-    with _changing:
-        reviewing.set_verdict(store, listed.event, verdict)
+    reviewing.set_verdict(store, listed.event, verdict)
     return _json(_item(request, replace(listed, verdict=verdict)))
 
 
@@ -151,8 +148,7 @@ def put_sensitivity(
     camera: Camera,
     sensitivity: Annotated[float, Body(embed=True)],
 ) -> Response:
-    with _changing:
-        reviewing.set_sensitivity(request.app.state.folder, store, camera, sensitivity)
+    reviewing.set_sensitivity(request.app.state.folder, store, camera, sensitivity)
     return _json({"sensitivity": sensitivity})
 
 
@@ -172,8 +168,7 @@ def put_zones(
     watch: Annotated[tuple[Polygon, ...], Body()] = (),
 ) -> Response:
     """Replace the camera's polygons, for footage analysed from now on."""
-    with _changing:
-        reviewing.set_zones(store, camera, Zones(ignore, watch))
+    reviewing.set_zones(store, camera, Zones(ignore, watch))
     return _json({"ignore": ignore, "watch": watch})
 
 

@@ -1,5 +1,6 @@
 """The web application: the guard in front, the page, media, health and metrics."""
 
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -24,10 +25,11 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "private, no-cache",
 }
-_WAITING_PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
-<meta http-equiv="refresh" content="3"><title>oddwatch</title><body style="font-family: sans-serif">
-<p>The event is still going on. Its clip will play here once it is ready.</p>
-<img width="100%" alt="" src="{}">"""
+_CUTTING_TAKES_S = 60.0
+_PICTURE_PAGE = """<!doctype html><meta name="viewport" content="width=device-width">
+<title>oddwatch</title><body style="font-family: sans-serif">{}<img width="100%" alt="" src="{}">"""
+_COMING = '<meta http-equiv="refresh" content="3"><p>The clip will play here once it is ready.</p>'
+_NO_CLIP = "<p>This event has no clip.</p>"
 
 
 def create_app(folder: Path, access: Access, live: Mapping[str, LiveView]) -> FastAPI:
@@ -86,11 +88,14 @@ def create_app(folder: Path, access: Access, live: Mapping[str, LiveView]) -> Fa
     def get_clip(listed: api.KnownEvent) -> Response:
         """Where an alert's link leads: the clip, or its picture until the clip is ready."""
         event = listed.event
-        if event.clip and not (folder / event.clip).exists() and (listed.is_ongoing or live):
+        if event.clip and not (folder / event.clip).exists():
+            ended_s = listed.axis_s + event.end_s - event.start_s
+            is_coming = listed.is_ongoing or time.time() - ended_s < _CUTTING_TAKES_S
             picture = folder / str(event.thumbnail)
+            shown = data_url(picture.read_bytes() if picture.exists() else b"")
             return HTMLResponse(
-                _WAITING_PAGE.format(data_url(picture.read_bytes() if picture.exists() else b"")),
-                202,
+                _PICTURE_PAGE.format(_COMING if is_coming else _NO_CLIP, shown),
+                202 if is_coming else 404,
             )
         return _file(folder / "clips", str(event.clip).removeprefix("clips/"))
 

@@ -14,22 +14,25 @@ from oddwatch.progress import ignore_progress
 from oddwatch.results.deriving import rebuild_events
 from oddwatch.results.folder import owned_folder
 from oddwatch.results.store import Store, set_setting, setting
-from oddwatch.results.taught import MAX_EXAMPLES, example_of, taught, teach
+from oddwatch.results.taught import MAX_EXAMPLES, Taught, example_of, teach
 from oddwatch.work.workers import Workers
 
 
 def set_verdict(store: Store, event: Event, verdict: str | None) -> None:
     """Normal teaches an example. Real, or no verdict, takes away any that the event gave."""
-    lessons = taught(store, event.camera)
-    examples = [example for example in lessons.examples if example.event_id != event.id]
-    if verdict == "normal" and event.kind == UNUSUAL:
-        if len(examples) >= MAX_EXAMPLES:
-            raise UsageError(
-                f"{event.camera} has {MAX_EXAMPLES} examples, the limit. "
-                "Lower its sensitivity, or draw a zone."
-            )
-        examples.append(example_of(event))
-    teach(store, event.camera, replace(lessons, examples=tuple(examples)))
+
+    def change(lessons: Taught) -> Taught:
+        examples = [example for example in lessons.examples if example.event_id != event.id]
+        if verdict == "normal" and event.kind == UNUSUAL:
+            if len(examples) >= MAX_EXAMPLES:
+                raise UsageError(
+                    f"{event.camera} has {MAX_EXAMPLES} examples, the limit. "
+                    "Lower its sensitivity, or draw a zone."
+                )
+            examples.append(example_of(event))
+        return replace(lessons, examples=tuple(examples))
+
+    teach(store, event.camera, change)
     with store:
         store.execute("DELETE FROM feedback WHERE event_id = ?", (event.id,))
         if verdict:
@@ -43,7 +46,7 @@ def relearn(store: Store, camera: str) -> None:
 
 
 def set_zones(store: Store, camera: str, zones: Zones) -> None:
-    teach(store, camera, replace(taught(store, camera), zones=zones))
+    teach(store, camera, lambda lessons: replace(lessons, zones=zones))
 
 
 def set_sensitivity(folder: Path, store: Store, camera: str, sensitivity: float) -> None:
@@ -51,7 +54,7 @@ def set_sensitivity(folder: Path, store: Store, camera: str, sensitivity: float)
     check_alarm_settings(sensitivity, None)
     is_scan = not setting(store, "watching")
     with owned_folder(folder, EXPORTS) if is_scan else nullcontext() as owned:
-        teach(store, camera, replace(taught(store, camera), sensitivity=sensitivity))
+        teach(store, camera, lambda lessons: replace(lessons, sensitivity=sensitivity))
         with store:
             store.execute(
                 "UPDATE cameras SET sensitivity = ? WHERE name = ?", (sensitivity, camera)

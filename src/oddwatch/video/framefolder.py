@@ -24,21 +24,26 @@ PICTURE_SUFFIXES = frozenset(
 # Pillow goes by content, and some of its formats run other programs.
 _FORMATS = ("BMP", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 _UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+_SAME_KIND = {".jpeg": ".jpg", ".tiff": ".tif"}
 _NUMBER = re.compile(r"[0-9]+")
-# A longer hole in the numbers is more likely a clock in the name rolling over.
-_MAX_MISSING_FRAMES = 30
+_MAX_MISSING_FRAMES = 100_000
+_MIN_RIVAL_FRAMES = 10
 
 
 def numbered_pictures(folder: Path) -> list[Path]:
     """The folder's largest series of pictures whose names differ only by number, in order."""
+    largest, *_ = [*_series(folder), []]
+    return sorted(largest, key=lambda path: (_numbers(path), path.name))
+
+
+def _series(folder: Path) -> list[list[Path]]:
     series: dict[tuple[str, str], list[Path]] = defaultdict(list)
     for path in folder.iterdir():
         suffix = path.suffix.lower()
         if suffix in PICTURE_SUFFIXES and path.name[0] != "." and _NUMBER.search(path.stem):
-            kind = Image.registered_extensions()[suffix]
+            kind = _SAME_KIND.get(suffix, suffix)
             series[_NUMBER.sub("#", path.stem.lower()), kind].append(path)
-    largest = max((series[key] for key in sorted(series)), key=len, default=[])
-    return sorted(largest, key=lambda path: (_numbers(path), path.name))
+    return sorted((series[key] for key in sorted(series)), key=len, reverse=True)
 
 
 def survey(folder: Path, fps: float | None) -> Clip:
@@ -46,6 +51,13 @@ def survey(folder: Path, fps: float | None) -> Clip:
         raise FootageError(
             f"{as_text(folder)} is a folder of frames, which hold no times. "
             "Give their rate with --fps."
+        )
+    series: list[list[Path]] = [*_series(folder), [], []]
+    largest, rival = series[:2]
+    if len(rival) >= max(_MIN_RIVAL_FRAMES, len(largest) / 4):
+        raise FootageError(
+            f"{as_text(folder)} holds two series of frames, like {as_text(largest[0].name)} and "
+            f"{as_text(rival[0].name)}. Give each a folder of its own."
         )
     paths = _with_missing(numbered_pictures(folder))
     for path in filter(None, paths):
@@ -109,7 +121,14 @@ def _with_missing(paths: list[Path]) -> list[Path | None]:
     is_regular = usual > 0 and count >= 0.75 * len(steps)
     filled: list[Path | None] = [paths[0]]
     for step, path in zip(steps, paths[1:], strict=True):
-        if is_regular and step % usual == 0 and step // usual - 1 <= _MAX_MISSING_FRAMES:
+        # In a name like 095959, the next second is no hole.
+        is_clock = _numbers(path)[-1] % 100 == 0 and (_numbers(path)[-1] - step) % 100 == 59
+        if (
+            is_regular
+            and not is_clock
+            and step % usual == 0
+            and step // usual - 1 <= _MAX_MISSING_FRAMES
+        ):
             filled += [None] * (step // usual - 1)
         filled.append(path)
     return filled

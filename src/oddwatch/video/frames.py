@@ -1,6 +1,7 @@
 """What every reader yields, and which frames are worth analysing."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -64,6 +65,15 @@ class Gap:
 class Span:
     start_s: float = 0.0
     end_s: float = math.inf
+
+
+def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
+    result: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start_s):
+        if result and span.start_s <= result[-1].end_s:
+            span = Span(result[-1].start_s, max(result.pop().end_s, span.end_s))
+        result.append(span)
+    return tuple(result)
 
 
 class Sampler:

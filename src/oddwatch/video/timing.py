@@ -16,7 +16,7 @@ from oddwatch.video.demuxer import Demuxer, Packet
 _OPENING_PACKETS = 48  # more than any encoder reorders
 # Broadcast-style formats restart their clock at will; elsewhere a hole is a pause in recording.
 _RESTARTING_FORMATS = ("mpegts", "mpeg")
-_MAX_HOLE_RESTARTING_S = 20.0
+_MAX_HOLE_RESTARTING_S = 300.0
 _MAX_DELAY_S = 20.0
 _MAX_HOLE_S = 7 * 86400.0
 # These give each packet's decoding time but only guess when it is shown.

@@ -1,15 +1,19 @@
 """MQTT, with Home Assistant's discovery and availability."""
 
 import json
+import logging
 from collections.abc import Sequence
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
 
 from oddwatch.files import slug
 from oddwatch.live.alerts.channels import TIMEOUT_S, Alert
 from oddwatch.live.config import Mqtt
 from oddwatch.server.live_view import CameraStatus
+
+log = logging.getLogger(__name__)
 
 
 class Broker:
@@ -25,9 +29,7 @@ class Broker:
             client.username_pw_set(config.username, config.password)
         if config.tls:
             client.tls_set()
-        client.on_connect = lambda _client, _data, _flags, code, _more: (
-            None if code.is_failure else self._introduce()
-        )
+        client.on_connect = lambda _client, _data, _flags, code, _more: self._greet(code)
         client.connect_async(config.host, config.port, keepalive=20)
         client.loop_start()
 
@@ -63,6 +65,12 @@ class Broker:
 
     def _topic(self, camera: str) -> str:
         return f"{self._config.topic}/{slug(camera)}"
+
+    def _greet(self, code: ReasonCode) -> None:
+        if code.is_failure:
+            log.warning("The MQTT broker refuses the connection: %s.", code)
+        else:
+            self._introduce()
 
     def _introduce(self) -> None:
         """On every connection, because a restarted broker may have forgotten everything."""

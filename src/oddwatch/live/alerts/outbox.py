@@ -13,6 +13,7 @@ from oddwatch.results import events
 from oddwatch.results.store import Store, open_store
 
 WAITING, SENT = "waiting", "sent"
+_HELD, _COOLING = "held", "suppressed: cool-down"
 _RETRY_AFTER_S = (1, 2, 4, 8, 15, 30)
 
 log = logging.getLogger(__name__)
@@ -51,17 +52,19 @@ class Outbox:
         query = """SELECT 1 FROM events JOIN alerts ON event_id = events.id
             WHERE camera = ? AND axis_s > ? AND kind = ? AND cue = ? AND state IN (?, ?)"""
         since_s = event.start_time.timestamp() - self._config.cooldown_s
-        state = WAITING
+        state, due_s = WAITING, 0.0
         # Only its own like is held back, so that one alert cannot mask a different one.
         if store.execute(
             query, (event.camera, since_s, event.kind, event.leading_cue, WAITING, SENT)
         ).fetchone():
-            state = "suppressed: cool-down"
+            state = _COOLING
+            if event.kind != UNUSUAL:  # a camera that blips and then dies must still be reported
+                state, due_s = _HELD, event.start_time.timestamp() + self._config.cooldown_s
         if event.kind == UNUSUAL and not self._config.is_scheduled(event.start_time):
             state = "suppressed: outside the schedule"
-        rows = ((event.id, name, state) for name in self._channels)
+        rows = ((event.id, name, state, due_s) for name in self._channels)
         store.executemany(
-            "INSERT OR IGNORE INTO alerts (event_id, channel, state, due_s) VALUES (?, ?, ?, 0)",
+            "INSERT OR IGNORE INTO alerts (event_id, channel, state, due_s) VALUES (?, ?, ?, ?)",
             rows,
         )
 
@@ -75,6 +78,7 @@ class Outbox:
             self._bells[name].clear()
             try:
                 with open_store(self._site) as store:
+                    self._release_held(store, name)
                     while self._send_next(store, name):
                         pass
             except Exception as error:
@@ -82,6 +86,18 @@ class Outbox:
             if is_last_round:
                 return
             self._bells[name].wait(1.0)
+
+    def _release_held(self, store: Store, name: str) -> None:
+        held = "channel = ? AND state = ? AND due_s <= ?"
+        values = (name, _HELD, time.time())
+        if store.execute(f"SELECT 1 FROM alerts WHERE {held}", values).fetchone():
+            state = (
+                "CASE WHEN (SELECT is_ongoing FROM events WHERE id = event_id) THEN ? ELSE ? END"
+            )
+            with store:
+                store.execute(
+                    f"UPDATE alerts SET state = {state} WHERE {held}", (WAITING, _COOLING, *values)
+                )
 
     def _send_next(self, store: Store, name: str) -> bool:
         query = (

@@ -82,7 +82,7 @@ async function followLive(views) {
     view.state.hidden = false;
     view.stateText.textContent = status.detail;
     view.stateText.className = status.state === "watching" ? "calm" : "warn";
-    view.relearn.hidden = status.state !== "trouble";
+    view.relearn.hidden = status.state !== "trouble" && !status.detail.includes("was learned on");
     view.image.classList.add("live");
     if (status.has_picture && view.image.complete) Object.assign(view.image, { hidden: false, src: api.picture(status.name, view.heat.checked) });
   }

@@ -83,7 +83,10 @@ async function judge(card, verdict) {
   updated.focus();
 }
 
-async function showEvents(offset = 0, limit = PAGE_SIZE) {
+const isInUse = (card, events) => !events.some(({ id }) => id === card.event.id) &&
+  (card.contains(document.activeElement) || card.querySelector("video")?.paused === false);
+
+async function showEvents(offset = 0, limit = PAGE_SIZE, isRefresh = false) {
   const asked = JSON.stringify(filter);
   const { events, total } = await api.events({ ...filter, limit, offset });
   if (asked !== JSON.stringify(filter)) return;
@@ -92,7 +95,7 @@ async function showEvents(offset = 0, limit = PAGE_SIZE) {
     const old = document.getElementById(`event-${event.id}`);
     return old && JSON.stringify(old.event) === JSON.stringify(event) ? old : eventCard(event);
   });
-  if (!offset) for (const card of [...list.children]) if (!cards.includes(card)) card.remove();
+  if (!offset) for (const card of [...list.children]) if (!cards.includes(card) && !(isRefresh && isInUse(card, events))) card.remove();
   cards.forEach((card, n) => list.children[offset + n] === card || list.insertBefore(card, list.children[offset + n] ?? null));
   more.hidden = list.children.length >= total;
   const beyond = !api.isServed && data.event_count > data.events.length ? `, of ${data.event_count.toLocaleString("en")} in events.json` : "";
@@ -137,7 +140,7 @@ async function refresh() {
   describeGaps(overview);
   if (filters.dataset.cues !== String(overview.cues)) buildFilters(overview);
   filters.dataset.cues = String(overview.cues);
-  await showEvents(0, Math.min(Math.max(list.children.length, PAGE_SIZE), 1000));
+  await showEvents(0, Math.min(Math.max(list.children.length, PAGE_SIZE), 1000), true);
   filters.hidden = !overview.event_count;
   const { events: best } = await api.events({ kind: "moment", limit: PAGE_SIZE });
   moments.replaceChildren(...best.map(eventCard));

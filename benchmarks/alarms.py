@@ -48,13 +48,12 @@ def varied_walkers(hours: float, seed: int) -> list:
 
 def raw_scores(model, path, fps=None):
     """For each frame, its time and each cue's raw score."""
-    pipeline, blank = Pipeline(model), [0.0] * len(model.reasons)
-    frames = (
-        f for f in reader.read(reader.probe(path, fps), model.frame_spec) if isinstance(f, Frame)
-    )
-    return np.array(
-        [[f.time_s, *(pipeline.push(f, f.time_s).raw or [0, *blank])[1:]] for f in frames]
-    )
+    pipeline, raw, rows = Pipeline(model), [0.0] * (1 + len(model.reasons)), []
+    for frame in reader.read(reader.probe(path, fps), model.frame_spec):
+        if isinstance(frame, Frame):
+            raw = pipeline.push(frame, frame.time_s).raw or raw  # a skipped frame repeats
+            rows.append([frame.time_s, *raw[1:]])
+    return np.array(rows)
 
 
 def scores_of(model, raw, without=None):

@@ -117,7 +117,7 @@ def test_both_kinds_of_collapse_are_measured():
 @pytest.mark.parametrize(
     "build",
     [
-        lambda: CRAE(table_1((8, 4, 4, 2))),
+        CRAE,
         lambda: CRAE(table_1((8, 4, 4, 2)), attention=False),
         lambda: MemoryCRAE(channels=1),
     ],

@@ -79,11 +79,11 @@ CREATE TABLE events (
     detail TEXT NOT NULL   -- the whole event, as JSON
 );
 CREATE INDEX events_by_rank ON events (rank);
-CREATE INDEX events_by_camera ON events (camera, rank);
+CREATE INDEX events_by_camera ON events (camera, rank, kind, cue);
 CREATE INDEX events_by_time ON events (camera, axis_s, kind);
 CREATE INDEX events_by_clip ON events (clip_id);
 CREATE INDEX events_by_kind ON events (kind, rank);
-CREATE INDEX events_by_cue ON events (cue, rank);
+CREATE INDEX events_by_cue ON events (cue, rank, kind, camera);
 CREATE INDEX events_latest ON events (axis_s);
 
 CREATE TABLE feedback (event_id TEXT PRIMARY KEY, verdict TEXT NOT NULL);

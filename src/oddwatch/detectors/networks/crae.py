@@ -9,6 +9,7 @@ from torch.nn.functional import selu
 
 from oddwatch.detectors.networks.convlstm import PeepholeConvLSTM, attend
 from oddwatch.detectors.networks.layers import Level, Recall, Reconstruction, table_1, xavier
+from oddwatch.detectors.networks.winograd import quickest
 
 PAPER_LEVELS = table_1((128, 64, 64, 32))
 
@@ -78,7 +79,7 @@ class CRAE(nn.Module):
 
 
 class SlidingCRAE:
-    """The same result as `forward` on each window, at about half the work.
+    """The same result as `forward` on each window, at under half the work.
 
     A frame is encoded and convolved into gates once, not once for each window that holds it, and
     a window's first step skips convolving a hidden state that is all zeros.
@@ -86,22 +87,26 @@ class SlidingCRAE:
 
     def __init__(self, network: CRAE, steps: int) -> None:
         self._network = network
+        self._lstms = [lstm for lstm in network.recurrent if isinstance(lstm, PeepholeConvLSTM)]
+        self._from_input = [quickest(lstm.from_input) for lstm in self._lstms]
+        self._from_hidden = [quickest(lstm.from_hidden) for lstm in self._lstms]
         self._gates: deque[list[Tensor]] = deque(maxlen=steps)
 
     def push(self, frame: Tensor) -> Reconstruction | None:
         """`frame` is (batch, channels, height, width). None until a window is full."""
         network = self._network
-        lstms = [lstm for lstm in network.recurrent if isinstance(lstm, PeepholeConvLSTM)]
         features = network.encode(frame)
-        self._gates.append([lstm.from_input(x) for lstm, x in zip(lstms, features, strict=True)])
+        self._gates.append([conv(x) for conv, x in zip(self._from_input, features, strict=True)])
         if len(self._gates) != self._gates.maxlen:
             return None
         hiddens = []
-        for level, lstm in enumerate(lstms):
+        for level, (lstm, from_hidden) in enumerate(
+            zip(self._lstms, self._from_hidden, strict=True)
+        ):
             steps: list[Tensor] = []
             cell = torch.zeros_like(features[level])
             for gates in self._gates:
-                summed = lstm.from_hidden(steps[-1]).add_(gates[level]) if steps else gates[level]
+                summed = from_hidden(steps[-1]).add_(gates[level]) if steps else gates[level]
                 hidden, cell = lstm.update(summed, cell)
                 steps.append(hidden)
             hiddens.append(steps)

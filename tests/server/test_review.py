@@ -32,7 +32,7 @@ def test_in_the_browser_play_draw_and_teach(results, odd, model, camera, page):
         page.get_by_role("button", name="Zones").click()
         canvas = page.locator("dialog canvas")
         size = canvas.bounding_box()
-        for x, y in ((0.02, 0.8), (0.98, 0.8), (0.98, 0.99), (0.02, 0.99)):
+        for x, y in ((0.02, 0.7), (0.98, 0.7), (0.98, 0.99), (0.02, 0.99)):
             canvas.click(position={"x": x * size["width"], "y": y * size["height"]})
         with page.expect_response("**/api/zones*"):
             page.get_by_role("button", name="Save").click()
@@ -43,7 +43,7 @@ def test_in_the_browser_play_draw_and_teach(results, odd, model, camera, page):
             page.locator("#events").get_by_text(words).wait_for()
 
     assert not oddwatch.scan(odd, results, model=model, clips=False).events
-    # The lawn is now ignored, and a cart is not a runner.
+    # The lawn and its kerb are now ignored, and a cart is not a runner.
     other = camera.record(odd.with_name("odd-later.mp4"), cast.trespasser(0) + cast.cart(14), 24)
     assert [event.cues[0] for event in oddwatch.scan(other, results, model=model).events] == [
         "size"

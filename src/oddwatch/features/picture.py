@@ -10,7 +10,7 @@ from oddwatch.features.cells import above, box_mean, median, shrink
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 _LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
-_LIGHT_WINDOW_CELLS = 15
+_LIGHT_WINDOW_CELLS, _BEAM_WINDOW_CELLS = 15, 7
 MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
 _MIN_CHANGED_SHARE = 64  # of 255
@@ -33,9 +33,21 @@ class Picture:
 
     @cached_property
     def detail(self) -> Pixels:
-        """The log picture without its lighting, around 128."""
-        light = cv2.resize(box_mean(self.cells, _LIGHT_WINDOW_CELLS), self.grey.shape[::-1])
-        return cv2.addWeighted(to_log(self.grey), 1, light, -1, 128)
+        """The log picture without its lighting, around 128. Enough is left to track fast things."""
+        return self._unlit(_LIGHT_WINDOW_CELLS)
+
+    @cached_property
+    def fine_detail(self) -> Pixels:
+        """The same without even a headlight's beam."""
+        return self._unlit(_BEAM_WINDOW_CELLS)
+
+    @cached_property
+    def _log(self) -> Pixels:
+        return to_log(self.grey)
+
+    def _unlit(self, window_cells: int) -> Pixels:
+        light = cv2.resize(box_mean(self.cells, window_cells), self.grey.shape[::-1])
+        return cv2.addWeighted(self._log, 1, light, -1, 128)
 
 
 def to_log(grey: Pixels) -> Pixels:
@@ -49,5 +61,5 @@ def changed_cells(now: Picture, before: Picture) -> Pixels:
     cells = above(shrink(changed), _MIN_CHANGED_SHARE, 1)
     if not cv2.countNonZero(cells):
         return cells
-    in_detail = above(cv2.absdiff(now.detail, before.detail), _MIN_DETAIL_CHANGE)
+    in_detail = above(cv2.absdiff(now.fine_detail, before.fine_detail), _MIN_DETAIL_CHANGE)
     return above(shrink(cv2.bitwise_and(changed, in_detail)), _MIN_CHANGED_SHARE, 1)

@@ -1,5 +1,8 @@
 // What only a served page can do: live pictures, zones and sensitivity.
 
+// Nobody can tap the very edge, and a sliver left there would still alert.
+const snapped = (part) => (part < 0.03 ? 0 : part > 0.97 ? 1 : +part.toFixed(3));
+
 async function editZones(camera) {
   const zones = await api.zones(camera.name);
   const picture = el("img", { src: camera.picture }), canvas = el("canvas");
@@ -31,7 +34,7 @@ async function editZones(camera) {
 
   const button = (label, action) => el("button", { onclick: async () => { await action(); draw(); } }, label);
   canvas.onclick = ({ offsetX, offsetY }) => {
-    corners.push([offsetX / canvas.clientWidth, offsetY / canvas.clientHeight].map((part) => +Math.min(Math.max(part, 0), 1).toFixed(3)));
+    corners.push([offsetX / canvas.clientWidth, offsetY / canvas.clientHeight].map(snapped));
     draw();
   };
   kind.onchange = draw;

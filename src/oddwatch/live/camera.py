@@ -4,8 +4,8 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from av.video.frame import VideoFrame
@@ -31,8 +31,24 @@ from oddwatch.video.stills import display_spec, to_jpeg
 
 _LOST_AFTER_S = TIMEOUT_S
 _PAUSE_AFTER_CRASH_S = 2.0
+_TURN = threading.Lock()
+_MAX_WAIT_FOR_TURN_S = 0.09  # under one frame's time
 
 log = logging.getLogger(__name__)
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Analysis is many short calls, and threads that trade the GIL over each take twice as long.
+
+    Nobody waits long for a turn, so a camera that is stuck holds up no other.
+    """
+    has_turn = _TURN.acquire(timeout=_MAX_WAIT_FOR_TURN_S)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _TURN.release()
 
 
 class _Film:
@@ -133,7 +149,9 @@ class LiveCamera:
         ):
             try:
                 with suppress(queue.Empty):
-                    self._take(self._capture.shots.get(timeout=0.25))
+                    shot = self._capture.shots.get(timeout=0.25)
+                    with _turn():
+                        self._take(shot)
                 if time.time() - self._seen_s > _LOST_AFTER_S and self._capture.shots.empty():
                     self._lose_signal()
             except Exception as error:  # whatever it is, only this camera may suffer

@@ -55,7 +55,7 @@ def workers() -> dict:
     return rows
 
 
-def ray(minutes: float = 2) -> dict:
+def ray(minutes: float = 0.6) -> dict:
     """The job takes about `minutes`. Ray's cost is mostly its start, so a longer job dilutes it."""
     path = footage.looped(footage.traffic("1920:1080", 20), 6)
     job = scan(copies(path, round(7 * minutes)), "-m", model_of(path), "--no-clips")

@@ -1,15 +1,11 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
 import os
-import re
 import secrets
 from pathlib import Path
-from typing import TypeAlias, cast
-from urllib.parse import urlsplit
 
-from oddwatch.errors import OddwatchError, UsageError, missing_extra
-
-StrPath: TypeAlias = str | os.PathLike[str]
+from oddwatch.errors import OddwatchError
+from oddwatch.paths import as_text
 
 SIGNATURE = "Made by oddwatch"  # in the metadata of pictures and videos
 
@@ -36,44 +32,3 @@ def write_new_or_own(path: Path, content: bytes) -> None:
                     f"{as_text(path)} exists and is not oddwatch's, so it will not be overwritten."
                 )
     write_atomically(path, content)
-
-
-def as_text(path: StrPath) -> str:
-    """A path that can be stored and shown, even if its name is not valid UTF-8."""
-    return os.fsencode(str(path) if is_remote(path) else path).decode(errors="backslashreplace")
-
-
-def locate(path: StrPath) -> Path:
-    """A local path, or an fsspec URL such as s3://bucket/key that behaves like one."""
-    if not isinstance(path, str) or not re.match(r"[a-z][a-z0-9+]+://", path):
-        return cast(Path, path) if is_remote(path) else Path(path)
-    if urlsplit(path).scheme in ("rtsp", "rtsps", "rtmp"):
-        raise UsageError("That is a live stream, not a recording. Use oddwatch watch for it.")
-    if "@" in urlsplit(path).netloc:
-        raise UsageError("Give the login in the environment, not in the URL, which results show.")
-    try:
-        from upath import UPath
-
-        url = UPath(path)
-        url.fs  # noqa: B018 - fails now if the protocol's package is missing
-    except ImportError as error:
-        raise missing_extra("cluster", f"{urlsplit(path).scheme}:// needs fsspec") from error
-    except ValueError as error:
-        raise UsageError(
-            f"{urlsplit(path).scheme}:// is not a kind of URL that fsspec knows."
-        ) from error
-    return cast(Path, url)
-
-
-def is_remote(path: object) -> bool:
-    return bool(getattr(path, "protocol", ""))
-
-
-def natural_order(text: str) -> list[tuple[str, int]]:
-    """A sort key that puts clip9 before clip10."""
-    return [(word, int(n or -1)) for word, n in re.findall(r"([^0-9]*)([0-9]*)", text.lower())]
-
-
-def slug(text: str) -> str:
-    """Part of a file name that is safe on every system."""
-    return re.sub(r"[^\w-]+", "-", text).strip("-").encode()[:80].decode(errors="ignore") or "x"

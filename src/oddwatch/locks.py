@@ -7,7 +7,7 @@ from pathlib import Path
 import filelock
 
 from oddwatch.errors import OddwatchError
-from oddwatch.files import as_text
+from oddwatch.paths import as_text
 
 
 @contextmanager

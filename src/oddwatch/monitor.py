@@ -12,9 +12,9 @@ from oddwatch.errors import UsageError
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.event import Event
 from oddwatch.events.samples import Status, to_records
-from oddwatch.files import StrPath
 from oddwatch.model.file import load_model
 from oddwatch.model.model import Model
+from oddwatch.paths import StrPath
 from oddwatch.pipeline import Pipeline
 from oddwatch.video.frames import Frame, Sampler
 from oddwatch.video.scaling import resize

@@ -2,13 +2,14 @@
 
 import json
 import resource
+import signal
 import subprocess
 import sys
 
 import pytest
 from PIL import Image
 
-from tests.support.programs import oddwatch
+from tests.support.programs import ODDWATCH, oddwatch, running, wait_for
 
 
 def test_learn_info_and_scan(normal, odd, tmp_path):
@@ -75,6 +76,22 @@ def test_bad_input_gets_one_line_and_leaves_nothing_behind(odd, tmp_path, argume
     (line,) = done.stderr.splitlines()
     assert (done.returncode, done.stdout) == (code, "") and words in line and "hunter2" not in line
     assert len(list(tmp_path.iterdir())) == 4 and (tmp_path / "notes.txt").read_text() == "notes"
+
+
+@pytest.mark.parametrize(
+    "arguments", ["", "scan a.mp4", "scan -o out", "learn a.mp4 --fps x", "no"]
+)
+def test_bad_usage_shows_the_usage(arguments, tmp_path):
+    done = oddwatch(*arguments.split(), cwd=tmp_path)
+    assert done.returncode == 2 and done.stderr.startswith("Usage: oddwatch")
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_job_has_its_own_exit_code(normal, tmp_path, signal_number):
+    with running([*ODDWATCH, "scan", normal, "-o", tmp_path]) as process:
+        wait_for((tmp_path / "oddwatch.db").exists)
+        process.send_signal(signal_number)
+        assert process.wait(30) == 130
 
 
 def test_gaps_have_their_own_exit_code(odd, model, tmp_path):

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import oddwatch
-from oddwatch import Cue, ModelError, UsageError, Zones
+from oddwatch import Cue, ModelError, UsageError
 from oddwatch.model import file
 from oddwatch.model.calibration import Calibration, Scale
-from oddwatch.model.zones import parse_polygon, read_mask
+from oddwatch.model.zones import read_zones
 
 
 def test_a_model_survives_saving_even_with_strided_arrays(model, tmp_path):
-    loaded = oddwatch.load_model(model).revised(zones=Zones(ignore=(parse_polygon("0,0 0.5,0.5"),)))
+    loaded = oddwatch.load_model(model).revised(zones=read_zones(["0,0 0.5,0.5"], [], None))
     strided = dataclasses.replace(
         loaded, state={n: np.asfortranarray(a) for n, a in loaded.state.items()}
     )
@@ -68,14 +68,14 @@ def test_a_mask_picture_and_polygons_combine(tmp_path):
     mask = np.zeros((30, 40), np.uint8)
     mask[:, 20:] = 255
     Image.fromarray(mask).save(tmp_path / "mask.png")
-    zones = Zones(ignore=(parse_polygon("0,0 1,0.5"),), mask=read_mask(tmp_path / "mask.png"))
+    zones = read_zones(["0,0 1,0.5"], [], tmp_path / "mask.png")
     assert zones.watched(2, 2).tolist() == [[0, 0], [0, 1]]
 
 
 @pytest.mark.parametrize("text", ["0,0 640,360", "0,0", "a,b c,d", "0,0 1,1 0.5", "0,0 1,1"])
 def test_bad_zones(text):
     with pytest.raises(UsageError, match="zone"):
-        Zones(ignore=(parse_polygon(text),))
+        read_zones([text], [], None)
 
 
 def held_out(hours, seed, anomalies=0):

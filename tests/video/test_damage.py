@@ -72,6 +72,12 @@ def test_a_cut_off_file_says_so(whole, tmp_path, share):
     assert sum(not frame.lost for frame in frames) > COUNT * share - 25
 
 
+def trimmed(path):
+    """A flipped time stamp can make a valid file whose edit list hides frames from any player."""
+    with av.open(path) as container:
+        return sum(packet.is_discard for packet in container.demux(video=0))
+
+
 @given(seed=st.integers(0, 10**6), flips=st.integers(1, 12))
 def test_flipped_bits_lose_no_frame_in_silence(whole, tmp_path, seed, flips):
     content, random = bytearray(whole.read_bytes()), np.random.default_rng(seed)
@@ -81,7 +87,7 @@ def test_flipped_bits_lose_no_frame_in_silence(whole, tmp_path, seed, flips):
         frames, gaps = read_damaged(tmp_path, content)
     except FootageError:
         return
-    assert gaps or sum(not frame.lost for frame in frames) >= COUNT
+    assert gaps or sum(not frame.lost for frame in frames) >= COUNT - trimmed(tmp_path / "damaged")
     assert all(np.diff([frame.time_s for frame in frames]) > 0)
     assert all(
         any(gap.start_s <= frame.time_s <= gap.end_s for gap in gaps)

@@ -242,10 +242,22 @@ def test_real_files(data, name, count, duration_s, size):
 
 
 @pytest.mark.parametrize("steps_s", [[0.04] * 79, [0.02] * 30 + [1.0] * 9 + [0.07] * 40])
-def test_leaving_spare_frames_undecoded_changes_no_analysed_picture(tmp_path, steps_s):
-    options = {"g": "30", "bf": "3", "b_strategy": "0"}
+@pytest.mark.parametrize(
+    ("codec", "size", "options"),
+    [
+        ("libx264", (160, 96), {"bf": "3", "b_strategy": "0"}),
+        ("libx264", (1280, 720), {"bf": "3", "b_strategy": "0"}),
+        ("libx265", (160, 96), {"x265-params": "log-level=none:bframes=3:b-adapt=0"}),
+        ("libx265", (160, 96), {"x265-params": "log-level=none:temporal-layers=4:b-adapt=0"}),
+    ],
+    ids=["h264", "h264 on frame threads", "hevc", "hevc with temporal layers"],
+)
+def test_leaving_spare_frames_undecoded_changes_no_analysed_picture(
+    tmp_path, steps_s, codec, size, options
+):
+    times_s, options = np.cumsum([0, *steps_s]), {"g": "30", **options}
     path = encode(
-        tmp_path / "clip.mp4", numbered(80), times_s=np.cumsum([0, *steps_s]), options=options
+        tmp_path / "clip.mp4", numbered(80, *size), codec=codec, times_s=times_s, options=options
     )
     (every, _), (sampled, gaps) = read_all(path), read_all(path, spec=FrameSpec(160, 96, 10))
     sampler = Sampler(10)

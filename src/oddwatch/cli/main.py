@@ -1,53 +1,29 @@
-"""The oddwatch command, and its exit codes."""
+"""The oddwatch command. Its subcommands import their jobs when they run, to keep --help quick."""
 
+import gc
 import os
 import signal
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from oddwatch import __version__
-from oddwatch.cli import footage_commands, live_commands, other_commands
-from oddwatch.cli.terminal import say
+from oddwatch.cli.evaluate import evaluate
+from oddwatch.cli.inspecting import explain, info
+from oddwatch.cli.learn import learn
+from oddwatch.cli.scan import demo, scan, summary
+from oddwatch.cli.serving import review, watch
+from oddwatch.cli.terminal import BAD_USAGE, FAILURE, INTERRUPTED, say
 from oddwatch.errors import OddwatchError, UsageError
 
-FAILURE, BAD_USAGE = 1, 2
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+@click.group(
+    commands=[learn, scan, info, demo, watch, review, summary, evaluate, explain],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit codes: 0 success, 1 failure, 2 bad usage, 3 finished with gaps, 130 interrupted.",
 )
-for command in (
-    footage_commands.learn,
-    footage_commands.scan,
-    other_commands.info,
-    other_commands.demo,
-    live_commands.watch,
-    live_commands.review,
-    other_commands.summary,
-    footage_commands.evaluate,
-    other_commands.explain,
-):
-    app.command()(command)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        say(f"oddwatch {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _oddwatch(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
-) -> None:
+@click.version_option(__version__, message="oddwatch %(version)s")
+def oddwatch() -> None:
     """Learn what is normal for a fixed camera, and see the moments that are not."""
 
 
@@ -57,7 +33,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.path.append("")  # so that --detector module:Class finds a module in the current folder
     try:
-        app(prog_name="oddwatch")
+        oddwatch(prog_name="oddwatch", standalone_mode=False)
+    except click.Abort:
+        sys.exit(INTERRUPTED)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_USAGE)
     except OddwatchError as error:
         say(f"oddwatch: {error}", error=True)
         sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILURE)
@@ -68,3 +49,5 @@ def main() -> None:
     except MemoryError:
         say("oddwatch: out of memory. Try a lower --jobs.", error=True)
         sys.exit(FAILURE)
+    finally:
+        gc.freeze()  # or Python walks every imported object several times on its way out

@@ -1,134 +1,140 @@
 """Options that several commands share, each defined once."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any, TypeAlias
 
-from typer import Argument, Option
+import click
+from click import option
 
-from oddwatch.errors import UsageError
+import oddwatch
 
-if TYPE_CHECKING:
-    from oddwatch.model.zones import Zones
+_Function: TypeAlias = Callable[..., Any]
+_Decorator: TypeAlias = Callable[[_Function], _Function]
 
-
-def _text(*names: str, metavar: str, help: str) -> Any:
-    return Option(*names, metavar=metavar, help=help, show_default=False)
+PATH = click.Path(path_type=Path, readable=False)  # the jobs say what is wrong with a path
 
 
-Paths = Annotated[
-    list[str],
-    Argument(
-        metavar="FOOTAGE...", help="Video files, folders of numbered frames, or folders of either."
+def _gathers(**parameters: _Decorator) -> Callable[[_Function], _Decorator]:
+    """Turns a function of some options into a group, whose result is one argument of a command."""
+
+    def as_group(build: _Function) -> _Decorator:
+        def decorate(command: _Function) -> _Function:
+            @wraps(command)
+            def run(**given: Any) -> Any:
+                own = {name: given.pop(name) for name in parameters}
+                return command(**given, **{build.__name__: build(**own)})
+
+            for add in reversed(parameters.values()):
+                add(run)
+            return run
+
+        return decorate
+
+    return as_group
+
+
+fps = option(
+    "--fps", type=float, help="Frame rate of folders of frames, and of files that hold no times."
+)
+detector = option(
+    "--detector",
+    metavar="NAME",
+    help="scene (the default), crae, memae, hybrid, difference, or module:Class.",
+)
+sensitivity = option(
+    "--sensitivity", type=float, help="Multiplies every score: 1.5 gives more events, 0.7 fewer."
+)
+false_alarms = option(
+    "--false-alarms-per-hour",
+    type=float,
+    help="Set the alarm level for this rate. Default: as strict as the footage supports.",
+)
+jobs = option("--jobs", "-j", type=int, help="Worker processes. Default: one for each core.")
+ray = option(
+    "--ray", metavar="ADDRESS", help="Run on this Ray cluster, or on a temporary one with 'local'."
+)
+json = option("--json", is_flag=True, help="Print a summary for scripts instead.")
+port = option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    help="Serve the page and the API on this port. Default: 8750.",
+)
+host = option(
+    "--host", metavar="ADDRESS", help="Listen here. Any but loopback needs ODDWATCH_TOKEN."
+)
+
+
+@_gathers(
+    paths=click.argument("paths", metavar="FOOTAGE...", nargs=-1, required=True),
+    fps=fps,
+    start=option(
+        "--from", "start", metavar="TIME", help="Start here: 90, +1:30, 22:00 or 2027-01-31T22:00."
     ),
-]
-Fps = Annotated[
-    float | None, Option(help="Frame rate of folders of frames, and of files that hold no times.")
-]
-From = Annotated[
-    str | None,
-    _text("--from", metavar="TIME", help="Start here: 90, +1:30, 22:00 or 2027-01-31T22:00."),
-]
-To = Annotated[
-    str | None, _text("--to", metavar="TIME", help="Stop here. Times of day may cross midnight.")
-]
-StartTime = Annotated[
-    str | None, _text(metavar="TIME", help="When the footage starts, like 2027-01-31T22:00:00.")
-]
-Timezone = Annotated[
-    str | None,
-    _text(
-        metavar="ZONE", help="The camera's time zone, like Europe/Paris. Default: this computer's."
+    end=option("--to", "end", metavar="TIME", help="Stop here. Times of day may cross midnight."),
+    start_time=option(
+        "--start-time", metavar="TIME", help="When the footage starts, like 2027-01-31T22:00:00."
     ),
-]
-NameFormat = Annotated[
-    str | None, _text(metavar="FORMAT", help="How file names give the time, like %d-%m-%Y_%H%M%S.")
-]
-GroupBy = Annotated[
-    str,
-    _text(
-        metavar="RULE",
-        help=(
-            "How files make cameras: auto, one, folder, file, or a regular expression "
-            "that captures the name."
-        ),
+    timezone=option(
+        "--timezone",
+        metavar="ZONE",
+        help="The camera's time zone, like Europe/Paris. Default: this computer's.",
     ),
-]
+    name_format=option(
+        "--name-format",
+        metavar="FORMAT",
+        help="How file names give the time, like %d-%m-%Y_%H%M%S.",
+    ),
+)
+def footage(**given: Any) -> "oddwatch.Footage":
+    return oddwatch.Footage(**given)
 
-DetectorName = Annotated[
-    str | None,
-    _text(
-        "--detector",
+
+@_gathers(
+    ignore=option(
+        "--ignore",
+        multiple=True,
+        metavar="ZONE",
+        help='A polygon to ignore, in fractions of the frame: "0,0 0.5,0 0.5,0.3".',
+    ),
+    only=option(
+        "--only",
+        multiple=True,
+        metavar="ZONE",
+        help="A polygon to watch; everything outside is ignored.",
+    ),
+    mask=option("--mask", metavar="PICTURE", help="White is watched and black is ignored."),
+)
+def zones(**given: Any) -> "oddwatch.Zones | None":
+    from oddwatch.model.zones import read_zones
+
+    return read_zones(**given)
+
+
+@_gathers(
+    preset=option(
+        "--preset",
         metavar="NAME",
-        help="scene (the default), crae, memae, hybrid, difference, or module:Class.",
+        help="For networks: default, or paper for the paper's own recipe.",
     ),
-]
-Preset = Annotated[
-    str | None,
-    _text(metavar="NAME", help="For networks: default, or paper for the paper's own recipe."),
-]
-Device = Annotated[str | None, _text(metavar="NAME", help="For networks: auto, cuda, mps or cpu.")]
-Minutes = Annotated[float | None, Option(help="For networks: train for this long.")]
-Steps = Annotated[int | None, Option(help="For networks: train for this many steps.")]
-Seed = Annotated[int | None, Option(help="For networks: seed the training.")]
-Set = Annotated[
-    list[str] | None,
-    _text(
+    device=option("--device", metavar="NAME", help="For networks: auto, cuda, mps or cpu."),
+    minutes=option("--minutes", type=float, help="For networks: train for this long."),
+    steps=option("--steps", type=int, help="For networks: train for this many steps."),
+    seed=option("--seed", type=int, help="For networks: seed the training."),
+    pairs=option(
         "--set",
+        "pairs",
+        multiple=True,
         metavar="NAME=VALUE",
         help="Any other setting of the detector, like memory_size=500.",
     ),
-]
-
-Sensitivity = Annotated[
-    float | None, Option(help="Multiplies every score: 1.5 gives more events, 0.7 fewer.")
-]
-FalseAlarms = Annotated[
-    float | None,
-    Option(help="Set the alarm level for this rate. Default: as strict as the footage supports."),
-]
-Ignore = Annotated[
-    list[str] | None,
-    _text(
-        metavar="ZONE", help='A polygon to ignore, in fractions of the frame: "0,0 0.5,0 0.5,0.3".'
-    ),
-]
-Watch = Annotated[
-    list[str] | None,
-    _text("--only", metavar="ZONE", help="A polygon to watch; everything outside is ignored."),
-]
-Mask = Annotated[
-    Path | None, _text(metavar="PICTURE", help="White is watched and black is ignored.")
-]
-
-Jobs = Annotated[
-    int | None, Option("--jobs", "-j", help="Worker processes. Default: one for each core.")
-]
-Ray = Annotated[
-    str | None,
-    _text(metavar="ADDRESS", help="Run on this Ray cluster, or on a temporary one with 'local'."),
-]
-Json = Annotated[bool, Option("--json", help="Print a summary for scripts instead.")]
-Port = Annotated[
-    int | None,
-    Option(help="Serve the page and the API on this port. Default: 8750.", min=0, max=65535),
-]
-Host = Annotated[
-    str | None, _text(metavar="ADDRESS", help="Listen here. Any but loopback needs ODDWATCH_TOKEN.")
-]
-
-
-def settings(pairs: list[str] | None, **named: object) -> dict[str, Any]:
-    chosen: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
-    for pair in pairs or ():
+)
+def settings(pairs: tuple[str, ...], **named: object) -> dict[str, Any]:
+    chosen = {name: value for name, value in named.items() if value is not None}
+    for pair in pairs:
         name, equals, value = pair.partition("=")
         if not equals:
-            raise UsageError(f"--set takes NAME=VALUE, not {pair!r}.")
+            raise oddwatch.UsageError(f"--set takes NAME=VALUE, not {pair!r}.")
         chosen[name.strip().replace("-", "_")] = value.strip()
     return chosen
-
-
-def zones(ignore: list[str] | None, watch: list[str] | None, mask: Path | None) -> "Zones | None":
-    from oddwatch.model.zones import Zones, parse_polygon, read_mask
-
-    polygons = (tuple(map(parse_polygon, texts or ())) for texts in (ignore, watch))
-    return Zones(next(polygons), next(polygons), read_mask(mask) if mask else None) or None

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from oddwatch.progress import OnProgress, Progress, ignore_progress
-from oddwatch.times import format_length
+from oddwatch.wording import format_length
 
+FAILURE, BAD_USAGE, FINISHED_WITH_GAPS, INTERRUPTED = 1, 2, 3, 130
 _LOG_EVERY_S = 15.0
 
 
@@ -30,6 +31,15 @@ def say_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def show_log() -> None:
+    import logging
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.getLogger("oddwatch").addHandler(handler)
+    logging.getLogger("oddwatch").setLevel(logging.INFO)
 
 
 @contextmanager

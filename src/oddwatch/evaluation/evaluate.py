@@ -19,7 +19,6 @@ from oddwatch.evaluation.layouts import open_dataset
 from oddwatch.evaluation.metrics import has_both_classes
 from oddwatch.evaluation.publish import evaluation_folder, publish
 from oddwatch.evaluation.trial import Trial, run_trial
-from oddwatch.files import StrPath
 from oddwatch.footage.recording import Camera, Recording
 from oddwatch.footage.request import Footage
 from oddwatch.footage.wallclock import Clock
@@ -29,6 +28,7 @@ from oddwatch.jobs.teaching import Lesson, Teacher
 from oddwatch.jobs.tracking import run_units
 from oddwatch.model.file import load_model
 from oddwatch.model.model import Model
+from oddwatch.paths import StrPath
 from oddwatch.progress import OnProgress, ignore_progress
 from oddwatch.video import reader
 from oddwatch.video.clip import Clip

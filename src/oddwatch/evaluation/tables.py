@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oddwatch.errors import OddwatchError
-from oddwatch.text import read_text
-from oddwatch.times import parse_duration
+from oddwatch.textfile import read_text
+from oddwatch.wording import parse_duration
 
 MAX_BYTES = 256 << 20
 _SEPARATORS = ",;\t|"

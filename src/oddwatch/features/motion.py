@@ -44,6 +44,8 @@ class MotionTracker:
     def step(self, now: Picture, before: Picture, changed: Pixels, elapsed_s: float) -> Motion:
         earlier, is_first = self._before, self._is_first
         self._before, self._is_first = None, False
+        if not cv2.countNonZero(changed):
+            return self._still
         for lattice in self._lattices:
             cells = np.flatnonzero((changed & lattice).view(bool))
             if len(cells) <= _MAX_POINTS:

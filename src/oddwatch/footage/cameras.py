@@ -8,9 +8,9 @@ from pathlib import Path
 
 from oddwatch.errors import UsageError
 from oddwatch.features.glance import FEATURELESS_CONTRAST, Glance, light_ratio, likeness
-from oddwatch.files import as_text, natural_order, slug
 from oddwatch.footage.recording import JOIN_WITHIN_S, Camera, Link, Recording
 from oddwatch.footage.wallclock import split_at_time
+from oddwatch.paths import as_text, natural_order, slug
 from oddwatch.video.frames import same_shape
 
 EXEMPLARS = 16

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oddwatch.errors import FootageError, UsageError
-from oddwatch.files import as_text, natural_order
+from oddwatch.paths import as_text, natural_order
 from oddwatch.video import reader
 from oddwatch.video.clip import Clip
 from oddwatch.video.container import NotVideoError

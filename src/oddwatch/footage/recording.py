@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from oddwatch.files import as_text
+from oddwatch.paths import as_text
 from oddwatch.video.clip import Clip
 from oddwatch.video.frames import Span
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from oddwatch.errors import UsageError
-from oddwatch.files import StrPath, locate
+from oddwatch.paths import StrPath, locate
 
 
 @dataclass(frozen=True)

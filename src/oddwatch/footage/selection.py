@@ -11,8 +11,8 @@ from typing import TypeAlias
 from oddwatch.errors import UsageError
 from oddwatch.footage.recording import Recording
 from oddwatch.footage.wallclock import Clock
-from oddwatch.times import parse_duration
 from oddwatch.video.frames import Span
+from oddwatch.wording import parse_duration
 
 _Bound: TypeAlias = float | time | datetime | None  # into each file, of day, or absolute
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")

@@ -8,13 +8,13 @@ from typing import Any
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Detector
 from oddwatch.errors import ModelError
-from oddwatch.files import StrPath, as_text, slug
 from oddwatch.footage.recording import Camera
 from oddwatch.jobs.teaching import Lesson, Teacher
 from oddwatch.model.file import check_replaceable, load_model, open_model, save_model
 from oddwatch.model.model import Model
 from oddwatch.model.zones import Zones
-from oddwatch.times import format_length
+from oddwatch.paths import StrPath, as_text, slug
+from oddwatch.wording import format_length
 
 _SAMPLE_S, _SAMPLE_SHARE, _MAX_SAMPLE_S = 1800.0, 0.1, 24 * 3600.0
 _QUICK_SAMPLE_S, _QUICK_SHARE = 120.0, 0.02

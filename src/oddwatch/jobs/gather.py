@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from oddwatch.errors import FootageError
-from oddwatch.files import as_text
 from oddwatch.footage.cameras import group, own_name
 from oddwatch.footage.discover import Candidate, Unreadable, discover, examine
 from oddwatch.footage.recording import Camera, Recording
 from oddwatch.footage.request import Footage
 from oddwatch.footage.selection import parse_moment, select
 from oddwatch.footage.wallclock import Clock
+from oddwatch.paths import as_text
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.video.clip import Clip
 from oddwatch.work.workers import Tick, Workers

@@ -8,7 +8,6 @@ from typing import Any
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Detector
 from oddwatch.errors import FootageError
-from oddwatch.files import StrPath
 from oddwatch.footage.recording import Camera
 from oddwatch.footage.request import AnyFootage, Footage
 from oddwatch.jobs.gather import arrange, survey
@@ -17,6 +16,7 @@ from oddwatch.jobs.teaching import Lesson, Teacher
 from oddwatch.model.file import check_replaceable, open_model, save_model
 from oddwatch.model.model import Model, check_alarm_settings
 from oddwatch.model.zones import Zones
+from oddwatch.paths import StrPath
 from oddwatch.progress import OnProgress, ignore_progress
 from oddwatch.video.frames import describe_shape, same_shape
 from oddwatch.work.workers import start_workers

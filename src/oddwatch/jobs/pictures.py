@@ -12,7 +12,7 @@ from oddwatch.files import SIGNATURE, write_new_or_own
 from oddwatch.model.model import Model
 from oddwatch.pipeline import Observing
 from oddwatch.video import reader
-from oddwatch.video.frames import Frame, Span
+from oddwatch.video.frames import Span
 from oddwatch.video.stills import from_jpeg
 
 
@@ -30,16 +30,13 @@ def explain(
     model.check_shape(clip.source, clip.aspect)
     if at_s >= clip.duration_s:
         raise UsageError(f"{clip.source} ends at {clip.duration_s:.1f} s, before {at_s:g} s.")
-    observing, stretch = Observing(model.detector), []
+    observing = Observing(model.detector)
     span = Span(max(at_s - model.detector.history_s, 0.0), at_s + 1e-3)
-    for frame in reader.read(clip, model.frame_spec, [span]):
-        if isinstance(frame, Frame) and frame.pixels is not None:
-            stretch.append(
-                observing.push(
-                    frame.pixels, frame.time_s, follows_break=frame.follows_break, hour=None
-                )
-            )
-    picture = model.detector.explain(model.state, [seen for seen in stretch if seen])
+    observed = (
+        observing.push(pixels, frame.time_s, follows_break=frame.follows_break, hour=None)
+        for frame, pixels in reader.pictures(clip, model.frame_spec, span)
+    )
+    picture = model.detector.explain(model.state, list(filter(None, observed)))
     if picture is None:
         raise UsageError(
             f"The {model.detector_name} detector has nothing to show at {at_s:g} s. "

@@ -9,7 +9,6 @@ from typing import Any
 from oddwatch import __version__
 from oddwatch.detectors.contract import Detector
 from oddwatch.errors import FootageError
-from oddwatch.files import StrPath, as_text
 from oddwatch.footage.cameras import likely_camera
 from oddwatch.footage.discover import Candidate, Unreadable, discover
 from oddwatch.footage.recording import Camera
@@ -25,6 +24,7 @@ from oddwatch.jobs.tracking import run_units
 from oddwatch.model.file import fingerprint
 from oddwatch.model.model import Model, check_alarm_settings
 from oddwatch.model.zones import Zones
+from oddwatch.paths import StrPath, as_text
 from oddwatch.progress import OnProgress, ignore_progress
 from oddwatch.results import catalogue, pieces
 from oddwatch.results.deriving import rebuild_events

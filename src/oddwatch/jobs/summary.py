@@ -8,7 +8,8 @@ import numpy as np
 from oddwatch.arrays import Pixels
 from oddwatch.errors import OddwatchError, UsageError
 from oddwatch.events.event import MOMENT
-from oddwatch.files import StrPath, as_text, write_new_or_own
+from oddwatch.files import write_new_or_own
+from oddwatch.paths import StrPath, as_text
 from oddwatch.progress import OnProgress, Progress, ignore_progress
 from oddwatch.results import events, media
 from oddwatch.results.drawing import mark

@@ -24,10 +24,10 @@ from oddwatch.results.drawing import with_heat
 from oddwatch.results.media import CLIP_RATE_HZ
 from oddwatch.results.store import Store
 from oddwatch.server.live_view import CameraStatus
-from oddwatch.times import format_length
 from oddwatch.video.frames import Frame, Sampler, Span
 from oddwatch.video.scaling import Scaler, shown_size
 from oddwatch.video.stills import display_spec, to_jpeg
+from oddwatch.wording import format_length
 
 _LOST_AFTER_S = TIMEOUT_S
 _PAUSE_AFTER_CRASH_S = 2.0

@@ -11,11 +11,12 @@ import av
 
 from oddwatch.arrays import Pixels
 from oddwatch.events.event import UNUSUAL, Event
-from oddwatch.files import slug, write_atomically
+from oddwatch.files import write_atomically
 from oddwatch.live.adapting import LASTING_S
 from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.journal import Journal
 from oddwatch.live.routine import absorb_if_routine
+from oddwatch.paths import slug
 from oddwatch.results import media
 from oddwatch.results.excerpts import PADDING_S
 from oddwatch.results.store import Store

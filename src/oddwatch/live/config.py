@@ -11,10 +11,10 @@ import msgspec
 from msgspec import Meta, field
 
 from oddwatch.errors import UsageError
-from oddwatch.files import slug
 from oddwatch.footage.wallclock import Clock
-from oddwatch.model.zones import Polygon, Zones, parse_polygon, read_mask
-from oddwatch.text import read_text
+from oddwatch.model.zones import Polygon, Zones, read_zones
+from oddwatch.paths import slug
+from oddwatch.textfile import read_text
 
 MAX_CAMERAS = 256
 _MAX_BYTES = 1 << 20
@@ -41,11 +41,7 @@ class CameraConfig(_Section, frozen=True):
     mask: str | None = None
 
     def zones(self) -> Zones | None:
-        ignore, only = (
-            tuple(parse_polygon(z) if isinstance(z, str) else z for z in zs)
-            for zs in (self.ignore, self.only)
-        )
-        return Zones(ignore, only, read_mask(Path(self.mask)) if self.mask else None) or None
+        return read_zones(self.ignore, self.only, self.mask)
 
 
 class Mqtt(_Section, frozen=True):

@@ -3,7 +3,6 @@
 from datetime import date
 from pathlib import Path
 
-from oddwatch.files import slug
 from oddwatch.model.file import (
     check_replaceable,
     fingerprint,
@@ -12,6 +11,7 @@ from oddwatch.model.file import (
     save_model,
 )
 from oddwatch.model.model import Model
+from oddwatch.paths import slug
 from oddwatch.results.store import Store, set_setting, setting
 
 KEPT_DAYS = 14

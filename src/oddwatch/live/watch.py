@@ -8,7 +8,6 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from oddwatch.errors import OddwatchError
-from oddwatch.files import StrPath, as_text
 from oddwatch.live.alerts.channels import AppriseService, Channel, Webhook
 from oddwatch.live.alerts.mqtt import Broker
 from oddwatch.live.alerts.outbox import Outbox
@@ -16,6 +15,7 @@ from oddwatch.live.camera import LiveCamera
 from oddwatch.live.config import Config, load_config
 from oddwatch.live.retention import prune
 from oddwatch.live.watcher import Site
+from oddwatch.paths import StrPath, as_text
 from oddwatch.results.folder import owned_folder
 from oddwatch.results.store import Store, open_store, set_setting, setting
 from oddwatch.server.access import Access

@@ -11,7 +11,6 @@ from oddwatch.detectors.contract import MergingDetector
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.event import UNUSUAL
 from oddwatch.events.samples import ALARM_LEVEL, Condition, to_records
-from oddwatch.files import slug
 from oddwatch.live.adapting import LASTING_S, Adapter
 from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.apprentice import Apprentice
@@ -22,6 +21,7 @@ from oddwatch.live.shelf import Shelf
 from oddwatch.model.file import open_model
 from oddwatch.model.model import Model, Origin
 from oddwatch.model.zones import Zones
+from oddwatch.paths import slug
 from oddwatch.pipeline import Pipeline
 from oddwatch.results import taught
 from oddwatch.results.catalogue import save_camera

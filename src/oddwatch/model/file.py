@@ -13,8 +13,9 @@ import safetensors.numpy
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Detector, State
 from oddwatch.errors import ModelError, UsageError
-from oddwatch.files import StrPath, as_text, write_atomically
+from oddwatch.files import write_atomically
 from oddwatch.model.model import Model, Profile
+from oddwatch.paths import StrPath, as_text
 
 FORMAT_VERSION = 1
 MAX_BYTES = 512 << 20

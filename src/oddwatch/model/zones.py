@@ -1,5 +1,6 @@
 """Parts of the picture to ignore, or to watch alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -53,7 +54,18 @@ class Zones:
         return raster
 
 
-def parse_polygon(text: str) -> Polygon:
+def read_zones(
+    ignore: Iterable[str | Polygon], only: Iterable[str | Polygon], mask: str | None
+) -> Zones | None:
+    """From options or a configuration. None if they set no zone."""
+    ignored, watched = (
+        tuple(_parse_polygon(zone) if isinstance(zone, str) else zone for zone in zones)
+        for zones in (ignore, only)
+    )
+    return Zones(ignored, watched, _read_mask(Path(mask)) if mask else None) or None
+
+
+def _parse_polygon(text: str) -> Polygon:
     """From `x,y x,y x,y ...`. Two corners make a rectangle."""
     try:
         numbers = [float(part) for part in text.replace(",", " ").replace(";", " ").split()]
@@ -68,7 +80,7 @@ def parse_polygon(text: str) -> Polygon:
     return corners
 
 
-def read_mask(path: Path) -> bytes:
+def _read_mask(path: Path) -> bytes:
     """White is watched and black is ignored."""
     try:
         with Image.open(path, formats=("PNG", "JPEG", "BMP", "TIFF", "WEBP")) as image:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from oddwatch.files import as_text, locate, natural_order
 from oddwatch.footage.cameras import EXEMPLARS
 from oddwatch.footage.discover import Candidate, Unreadable
 from oddwatch.footage.recording import Camera, Recording
 from oddwatch.model.zones import Zones
+from oddwatch.paths import as_text, locate, natural_order
 from oddwatch.results.store import Store
 from oddwatch.video.clip import Clip
 from oddwatch.video.frames import Span, merged

@@ -15,7 +15,7 @@ from oddwatch.results.gaps import FootageGap
 from oddwatch.results.overview import Verdict
 from oddwatch.results.pieces import CHUNKS
 from oddwatch.results.store import Store
-from oddwatch.times import format_position
+from oddwatch.wording import format_position
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
 _EVENT_COLUMNS = (

@@ -9,8 +9,9 @@ from pathlib import Path
 import msgspec
 
 from oddwatch.errors import OddwatchError
-from oddwatch.files import as_text, write_atomically
+from oddwatch.files import write_atomically
 from oddwatch.locks import exclusive
+from oddwatch.paths import as_text
 
 PRIVATE = ".oddwatch"
 _LEDGER = "written.json"

@@ -9,8 +9,8 @@ import msgspec
 
 from oddwatch.footage.recording import JOIN_WITHIN_S
 from oddwatch.results.store import Store
-from oddwatch.times import format_length
 from oddwatch.video.frames import Gap, GapKind
+from oddwatch.wording import format_length
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from tempfile import TemporaryDirectory
 
 from oddwatch.arrays import Box, Pixels
 from oddwatch.events.event import Event
-from oddwatch.files import slug
+from oddwatch.paths import slug
 from oddwatch.results.drawing import mark
 from oddwatch.results.excerpts import Excerpt
-from oddwatch.times import format_position
 from oddwatch.video import reader
-from oddwatch.video.frames import Frame, FrameSpec
+from oddwatch.video.frames import FrameSpec
 from oddwatch.video.stills import display_spec, to_jpeg
 from oddwatch.video.writer import VideoWriter
+from oddwatch.wording import format_position
 
 CLIP_RATE_HZ = 12.5
 _BOX_LINGERS_S = 0.6
@@ -36,9 +36,8 @@ def media_stem(event: Event) -> str:
 
 def pictures(parts: Sequence[Excerpt], spec: FrameSpec) -> Iterator[tuple[Pixels, float]]:
     for part in parts:
-        for frame in reader.read(part.clip, spec, [part.span]):
-            if isinstance(frame, Frame) and frame.pixels is not None:
-                yield frame.pixels, part.offset_s + frame.time_s
+        for frame, pixels in reader.pictures(part.clip, spec, part.span):
+            yield pixels, part.offset_s + frame.time_s
 
 
 def cut(event: Event, parts: Sequence[Excerpt]) -> tuple[bytes, bytes] | None:
@@ -65,8 +64,8 @@ def thumbnail_of(picture: Pixels, event: Event) -> bytes:
     return to_jpeg(mark(picture, caption(event, event.peak_s), event.box if event.track else None))
 
 
-def marked(picture: Pixels, event: Event, time_s: float, prefix: str = "") -> Pixels:
-    return mark(picture, prefix + caption(event, time_s), _box_at(event, time_s))
+def marked(picture: Pixels, event: Event, time_s: float) -> Pixels:
+    return mark(picture, caption(event, time_s), _box_at(event, time_s))
 
 
 def caption(event: Event, time_s: float) -> str:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import msgspec
 
 from oddwatch.events.event import EXCUSED, LIGHTING, MOMENT, UNUSUAL
-from oddwatch.files import natural_order
+from oddwatch.paths import natural_order
 from oddwatch.results.gaps import FootageGap
 from oddwatch.results.pieces import CHUNKS
 from oddwatch.results.store import Store, clock_of
-from oddwatch.times import format_length
 from oddwatch.video.frames import GapKind
+from oddwatch.wording import counted, format_length
 
 _QUARTER_HOUR_S = 900  # every time zone's day begins on one
 _FIRST_SOURCES = (
@@ -57,10 +57,6 @@ def verdicts(store: Store, gaps: Sequence[FootageGap]) -> list[Verdict]:
         _verdict(store, row, [gap for gap in gaps if gap.camera == row["name"]]) for row in rows
     ]
     return sorted(found, key=lambda verdict: natural_order(verdict.name))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdict:

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from oddwatch.errors import OddwatchError
-from oddwatch.files import StrPath, is_remote, locate
 from oddwatch.footage.discover import STORE_NAME
 from oddwatch.locks import exclusive
+from oddwatch.paths import StrPath, is_remote, locate
 from oddwatch.results.folder import PRIVATE
 
 _SHARED = (

@@ -12,7 +12,7 @@ import numpy as np
 
 from oddwatch.arrays import Array
 from oddwatch.events.event import MOMENT, Event
-from oddwatch.files import StrPath, as_text
+from oddwatch.paths import StrPath, as_text
 from oddwatch.results.events import Filter, find
 from oddwatch.results.exports import scored_frames
 from oddwatch.results.gaps import FootageGap, find_gaps

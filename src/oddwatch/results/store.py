@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from oddwatch.errors import OddwatchError
-from oddwatch.files import as_text
 from oddwatch.footage.discover import STORE_NAME
 from oddwatch.footage.wallclock import Clock
+from oddwatch.paths import as_text
 
 Store: TypeAlias = sqlite3.Connection
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddwatch.arrays import Pixels
 from oddwatch.errors import FootageError
-from oddwatch.files import as_text
+from oddwatch.paths import as_text
 from oddwatch.video.frames import MAX_FRAME_PIXELS, FrameSpec
 
 PREVIEW = FrameSpec(96, 64)

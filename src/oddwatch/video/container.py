@@ -1,6 +1,5 @@
-"""Opening a video file safely, and telling whether all of it is there."""
+"""Opening a video file safely."""
 
-import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,9 +11,10 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from oddwatch.errors import FootageError
-from oddwatch.files import as_text
+from oddwatch.paths import as_text
 from oddwatch.video.clip import check_frame_size
 from oddwatch.video.frames import MAX_FRAME_PIXELS
+from oddwatch.video.truncation import is_cut_off
 
 # Bare streams, which hold no times of their own.
 RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo", "obu", "av1", "mjpeg", "jpeg_pipe", "mpjpeg")
@@ -89,48 +89,3 @@ def _why_unopened(path: Path) -> str:
     if is_cut_off(path):
         return "is cut off before its index, so it cannot be opened."
     return "is not video, or is too damaged to open."
-
-
-def is_cut_off(path: Path) -> bool:
-    """Whether the container promises more bytes than the file has.
-
-    Demuxers end quietly on such files, and a header's duration is too often wrong to tell.
-    """
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        head = file.read(256)
-        if head[:4] == b"RIFF":
-            return _chunks_overrun(file, size, riff=True)
-        if head[4:8] == b"ftyp":
-            return _chunks_overrun(file, size, riff=False)
-    if head[:4] == b"\x1a\x45\xdf\xa3":
-        return _matroska_overruns(head, size)
-    is_transport_stream = head[:1] == head[188:189] == b"\x47"
-    return is_transport_stream and size % 188 != 0
-
-
-def _chunks_overrun(file: BinaryIO, size: int, *, riff: bool) -> bool:
-    position = 0
-    while position + 16 <= size:
-        file.seek(position)
-        head = file.read(16)
-        if riff:
-            tag, length = struct.unpack("<4sI", head[:8])
-            length = 0 if length == 0xFFFFFFFF else length + 8  # all ones: written as a stream
-        else:
-            length, tag, long_length = struct.unpack(">I4sQ", head)
-            length = long_length if length == 1 else length
-        if length < 8 or not tag.isalnum() or (riff and tag != b"RIFF"):
-            return False  # open-ended, or a vendor's trailer
-        position += length
-    return position > size
-
-
-def _matroska_overruns(head: bytes, size: int) -> bool:
-    at = head.find(b"\x18\x53\x80\x67") + 4  # the Segment, whose length follows
-    if at < 4 or at + 8 > len(head) or head[at] == 0:
-        return False
-    width = 9 - head[at].bit_length()
-    unknown = (1 << 7 * width) - 1
-    length = int.from_bytes(head[at : at + width]) & unknown
-    return length != unknown and at + width + length > size

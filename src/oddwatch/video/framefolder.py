@@ -13,7 +13,7 @@ from PIL import Image
 
 from oddwatch.arrays import Pixels
 from oddwatch.errors import FootageError
-from oddwatch.files import as_text
+from oddwatch.paths import as_text
 from oddwatch.video.clip import PREVIEW, Clip, check_frame_size
 from oddwatch.video.frames import MAX_FRAME_PIXELS, Frame, FrameSpec, Sampler, Span
 from oddwatch.video.scaling import resize

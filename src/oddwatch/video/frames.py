@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from oddwatch.arrays import Pixels
-from oddwatch.times import format_position
+from oddwatch.wording import format_position
 
 # Frames further apart than this show no usable motion. One frame a second is the slowest rate.
 MAX_FRAME_INTERVAL_S = 2.5

@@ -1,4 +1,4 @@
-"""Decoding on its own thread, a little ahead of analysis."""
+"""Producing items on a thread of their own, a few batches ahead of their use."""
 
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -6,14 +6,13 @@ from itertools import islice
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
-_BATCH = 32
 
 
-def prefetch(items: Iterable[_Item]) -> Generator[_Item, None, None]:
+def prefetch(items: Iterable[_Item], batch_size: int) -> Generator[_Item, None, None]:
     source = iter(items)
 
     def next_batch() -> list[_Item]:
-        return list(islice(source, _BATCH))
+        return list(islice(source, batch_size))
 
     with ThreadPoolExecutor(1, thread_name_prefix="oddwatch-decode") as worker:
         ahead = [worker.submit(next_batch) for _ in range(3)]

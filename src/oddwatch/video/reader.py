@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from oddwatch.arrays import Pixels
 from oddwatch.errors import FootageError
-from oddwatch.files import as_text
+from oddwatch.paths import as_text
 from oddwatch.video import framefolder, videofile
 from oddwatch.video.clip import Clip
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, FrameSpec, Gap, GapKind, Span
@@ -18,6 +19,13 @@ def probe(path: Path, fps: float | None = None) -> Clip:
         return framefolder.survey(path, fps) if path.is_dir() else survey(path, fps)
     except OSError as error:
         raise FootageError(f"{as_text(path)} cannot be read: {error.strerror}.") from error
+
+
+def pictures(clip: Clip, spec: FrameSpec, span: Span) -> Iterator[tuple[Frame, Pixels]]:
+    """Only the frames that have one."""
+    for frame in read(clip, spec, [span]):
+        if isinstance(frame, Frame) and frame.pixels is not None:
+            yield frame, frame.pixels
 
 
 def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span] = WHOLE) -> Iterator[Frame | Gap]:

@@ -6,7 +6,7 @@ import numpy as np
 from oddwatch.arrays import Pixels
 from oddwatch.video import reader
 from oddwatch.video.clip import Clip
-from oddwatch.video.frames import Frame, FrameSpec, Span
+from oddwatch.video.frames import FrameSpec, Span
 
 
 def display_spec(aspect: float, longest_side: int = 640, rate_hz: float | None = None) -> FrameSpec:
@@ -22,9 +22,8 @@ def display_spec(aspect: float, longest_side: int = 640, rate_hz: float | None =
 def still(clip: Clip, time_s: float) -> Pixels:
     """The first good picture from `time_s` on, in RGB; failing that, the clip's preview."""
     spec = display_spec(clip.aspect)
-    for frame in reader.read(clip, spec, [Span(time_s)]):
-        if isinstance(frame, Frame) and frame.pixels is not None:
-            return frame.pixels
+    for _, pixels in reader.pictures(clip, spec, Span(time_s)):
+        return pixels
     return cv2.cvtColor(cv2.resize(clip.preview, (spec.width, spec.height)), cv2.COLOR_GRAY2RGB)
 
 
@@ -34,6 +33,5 @@ def to_jpeg(rgb: Pixels) -> bytes:
 
 
 def from_jpeg(jpeg: bytes) -> Pixels:
-    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))[
-        ..., ::-1
-    ].copy()
+    bgr = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    return cv2.cvtColor(np.asarray(bgr), cv2.COLOR_BGR2RGB)

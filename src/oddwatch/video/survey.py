@@ -10,7 +10,7 @@ from pathlib import Path
 from av.container import InputContainer
 
 from oddwatch.errors import FootageError
-from oddwatch.files import as_text
+from oddwatch.paths import as_text
 from oddwatch.video.clip import PREVIEW, Bookmark, Clip
 from oddwatch.video.container import NotVideoError, open_video
 from oddwatch.video.decoder import Decoder

@@ -1,8 +1,10 @@
 """A unit's frames as one run, joined across files where the footage carries on."""
 
+import math
 from collections import deque
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 import cv2
@@ -15,6 +17,8 @@ from oddwatch.video.frames import Frame, FrameSpec, Gap, Span
 from oddwatch.video.prefetch import prefetch
 from oddwatch.work.units import Piece, Unit
 
+_BATCH_FRAMES = 32
+_COMPARED_FRAMES = 4
 _CHANGE_LEVEL = 20
 
 
@@ -28,20 +32,33 @@ class Item:
 
 
 def read_unit(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item, None, None]:
-    return prefetch(_items(unit, spec, clock))
+    return prefetch(_items(_without_idle_lead_in(unit, spec, clock), spec, clock), _BATCH_FRAMES)
 
 
-def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Iterator[Item]:
-    recent: deque[Pixels] = deque(maxlen=4)
+def _without_idle_lead_in(unit: Unit, spec: FrameSpec, clock: Clock) -> Unit:
+    """Files that count up are often separate recordings, which their last frames show at once."""
+    first = unit.pieces[0]
+    if not unit.lead_in or first.link is not Link.IF_PICTURES_MATCH:
+        return unit
+    clip = unit.lead_in[-1].recording.clip
+    ending_s = (_COMPARED_FRAMES + 1) * max(clip.frame_interval_s, 1 / (spec.rate_hz or math.inf))
+    ending = replace(unit.lead_in[-1], span=Span(max(clip.duration_s - ending_s, 0.0)))
+    with closing(_items(Unit(unit.camera, (ending,), (first,)), spec, clock)) as items:
+        is_joined = next((item.is_joined for item in items if item.piece), False)
+    return unit if is_joined else replace(unit, lead_in=())
+
+
+def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item, None, None]:
+    recent: deque[Pixels] = deque(maxlen=_COMPARED_FRAMES)
     offset_s = 0.0
     for recording, group in groupby((*unit.lead_in, *unit.pieces), lambda p: p.recording):
-        first, *_, last = [*(pieces := list(group)), pieces[-1]]
+        pieces = list(group)
+        first, last = pieces[0], pieces[-1]
         wanted = last if any(last is piece for piece in unit.pieces) else None
         is_joined = first.link is Link.CERTAIN
         is_first_picture, minute, hour = True, -1, None
-        for content in reader.read(
-            recording.clip, spec, [Span(first.span.start_s, last.span.end_s)]
-        ):
+        span, clock_s = Span(first.span.start_s, last.span.end_s), recording.clock_s
+        for content in reader.read(recording.clip, spec, [span]):
             if isinstance(content, Gap):
                 yield Item(wanted, content, 0.0, None, is_joined)
                 continue
@@ -53,11 +70,8 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Iterator[Item]:
                     content.follows_break = not is_joined
                 is_first_picture = False
                 recent.append(content.pixels)
-            if (
-                recording.clock_s is not None
-                and (recording.clock_s + content.time_s) // 60 != minute
-            ):
-                minute = int(recording.clock_s + content.time_s) // 60
+            if clock_s is not None and (clock_s + content.time_s) // 60 != minute:
+                minute = int(clock_s + content.time_s) // 60
                 hour = clock.at(minute * 60).hour
             piece = wanted if wanted and content.time_s >= wanted.span.start_s else None
             yield Item(piece, content, offset_s + content.time_s, hour, is_joined)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from oddwatch.footage.recording import Camera, Link, Recording
 from oddwatch.video.frames import Span
 
+_SHARE_OF_SHORT, _MIN_BUNDLE_S = 0.55, 60.0
+
 
 @dataclass(frozen=True)
 class Piece:
@@ -57,8 +59,10 @@ def unit_length_s(history_s: float) -> float:
 
 def plan(camera: Camera, *, length_s: float, history_s: float) -> list[Unit]:
     units: list[Unit] = []
+    # Even a few minutes of separate files make two units, so that two cores can share them.
+    bundle_s = min(length_s / 2, max(_SHARE_OF_SHORT * camera.wanted_s, _MIN_BUNDLE_S))
     for number, piece in _pieces(camera, length_s):
-        if units and _belong_together(units[-1], piece, length_s):
+        if units and _belong_together(units[-1], piece, length_s, bundle_s):
             units[-1] = Unit(camera.name, units[-1].lead_in, (*units[-1].pieces, piece))
         else:
             units.append(Unit(camera.name, _lead_in(camera, number, piece, history_s), (piece,)))
@@ -83,7 +87,7 @@ def _link(camera: Camera, number: int, start_s: float) -> Link:
     return recordings[number].link_from(recordings[number - 1]) if number else Link.NONE
 
 
-def _belong_together(unit: Unit, piece: Piece, length_s: float) -> bool:
+def _belong_together(unit: Unit, piece: Piece, length_s: float, bundle_s: float) -> bool:
     """Short segments share a unit, by the clock if any, so deleting old ones moves no cut."""
     last = unit.pieces[-1]
     if piece.link is Link.NONE or piece.span.start_s > 0 or last.span.end_s < math.inf:
@@ -91,7 +95,7 @@ def _belong_together(unit: Unit, piece: Piece, length_s: float) -> bool:
     first_s, clock_s = unit.pieces[0].recording.clock_s, piece.recording.clock_s
     if piece.link is Link.CERTAIN and first_s is not None and clock_s is not None:
         return first_s // length_s == clock_s // length_s
-    return unit.seconds + piece.seconds <= length_s / 2
+    return unit.seconds + piece.seconds <= bundle_s
 
 
 def _lead_in(camera: Camera, number: int, piece: Piece, history_s: float) -> tuple[Piece, ...]:

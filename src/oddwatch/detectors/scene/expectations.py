@@ -7,7 +7,7 @@ import numpy as np
 
 from oddwatch.arrays import Array, Grid
 from oddwatch.detectors.contract import State
-from oddwatch.detectors.scene.measures import DIRECTIONS
+from oddwatch.detectors.scene.measures import DIRECTIONS, Measures
 from oddwatch.detectors.scene.memory import STAY_LENGTHS_S
 from oddwatch.features.planes import RATE_HZ
 
@@ -44,13 +44,19 @@ class Expectations:
         ).reshape(DIRECTIONS, -1)
         self.visits = _smooth(memory["speed"][0], 2)
         self.place_surprise = _surprise(frames / (self.visits + 1), _PLACE_ALLOWANCE)
-        self.hour_surprise = _time_surprise(memory["by_hour"], wraps=True)
-        self.light_surprise = _time_surprise(memory["by_light"], wraps=False)
+        self._hour_surprise = _time_surprise(memory["by_hour"], wraps=True)
+        self._light_surprise = _time_surprise(memory["by_light"], wraps=False)
+        self._is_still_in_some_light = self._light_surprise.any()
         self.usual_stay_s = _usual_stay_s(memory["stays"], hours=frames / RATE_HZ / 3600)
         count, total, squares = memory["look"]
         mean = total / count
         deviation = np.sqrt(np.maximum(squares / count - mean * mean, 0)) + _LOOK_SLACK
         self.look = Spread(mean.astype(np.float32), deviation.astype(np.float32))
+
+    def stillness(self, seen: Measures) -> float:
+        """How surprising any movement is, at this hour and in this light."""
+        by_light = self._light_surprise[seen.light_band] if self._is_still_in_some_light else 0
+        return float(max(by_light, 0 if seen.hour is None else self._hour_surprise[seen.hour]))
 
 
 def _smooth(grid: Array, sigma: float) -> Grid:

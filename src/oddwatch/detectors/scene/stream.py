@@ -69,11 +69,7 @@ class SceneStream:
             "size": box_mean(girth, 5),
             "presence": box_mean(place, 3) * travels,
         }
-        expected = self._expected
-        stillness = expected.light_surprise[seen.light_band]
-        if seen.hour is not None:
-            stillness = max(stillness, expected.hour_surprise[seen.hour])
-        if stillness:
+        if stillness := self._expected.stillness(seen):
             maps["timing"] = box_mean(solid, 3) * travels * stillness
         if _is_scattering(speed, right, down):
             self._scattered_s = self._moved_s

@@ -8,9 +8,9 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from oddwatch.files import slug
 from oddwatch.live.alerts.channels import TIMEOUT_S, Alert
 from oddwatch.live.config import Mqtt
+from oddwatch.paths import slug
 from oddwatch.server.live_view import CameraStatus
 
 log = logging.getLogger(__name__)

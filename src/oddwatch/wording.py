@@ -1,4 +1,4 @@
-"""Durations as people write and read them."""
+"""Durations and counts as people write and read them."""
 
 import re
 
@@ -27,3 +27,7 @@ def format_length(length_s: float) -> str:
     if minutes < 60:
         return f"{minutes} min {seconds} s" if seconds else f"{minutes} min"
     return f"{minutes // 60} h {minutes % 60} min" if minutes % 60 else f"{minutes // 60} h"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

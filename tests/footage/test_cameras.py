@@ -11,6 +11,8 @@ from oddwatch import Footage, UsageError
 from oddwatch.footage.wallclock import Clock
 from oddwatch.jobs.gather import arrange, survey
 from oddwatch.progress import ignore_progress
+from oddwatch.results.pieces import done_keys
+from oddwatch.results.store import open_store
 from oddwatch.synthetic import cast
 from oddwatch.video import reader
 from oddwatch.work.workers import Workers
@@ -162,6 +164,20 @@ def test_unrelated_clips_stay_apart(odd, model, tmp_path):
     assert (
         len(oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False).events) == 2
     )
+
+
+@pytest.mark.parametrize("events", [1, 2], ids=["joined", "apart"])
+def test_numbered_files_in_two_units_are_joined_only_if_they_carry_on(
+    camera, model, tmp_path, events
+):
+    frames = [picture for picture, _ in camera.film(cast.left_bag(20, stay_s=45), 75)]
+    encode(tmp_path / "in/1.mp4", frames[:480], fps=10)
+    encode(tmp_path / "in/2.mp4", frames[480:] if events == 1 else frames[150:480], fps=10)
+    results = oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False)
+    with open_store(results.folder) as store:
+        assert len(done_keys(store)) == 2
+    assert [event.cues[0] for event in results.events] == ["stay"] * events
+    assert (results.events[0].end_s > 55) == (events == 1)
 
 
 def test_from_and_to_across_midnight(odd, model, tmp_path):

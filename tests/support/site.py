@@ -9,7 +9,8 @@ import cv2
 
 from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.config import Alerts, CameraConfig
-from oddwatch.live.watcher import Site, Watcher
+from oddwatch.live.site import Site
+from oddwatch.live.watcher import Watcher
 from oddwatch.results import events
 from oddwatch.results.store import open_store, set_setting
 from oddwatch.synthetic.camera import Camera

@@ -12,6 +12,7 @@ import pytest
 
 import oddwatch
 from oddwatch.synthetic import cast
+from oddwatch.work.workers import start_workers
 from tests.support.archive import outcome
 from tests.support.footage import colour_frames, encode
 from tests.support.programs import ODDWATCH, running, wait_for
@@ -130,3 +131,13 @@ def test_quick_finds_the_events_and_states_what_it_skipped(camera, model, tmp_pa
     full = oddwatch.scan(path, tmp_path / "out", model=model, clips=False)
     assert len(full.events) == 2 and not full.gaps
     assert scanned_s(path, tmp_path / "out", model=model, quick=True, clips=False)[0] == 0
+
+
+def test_workers_share_the_cores_among_their_pytorch_threads():
+    def threads(shared, task, tick):
+        import torch
+
+        return torch.get_num_threads()
+
+    with start_workers(jobs=max(os.cpu_count(), 2)) as workers:
+        assert list(workers.map(threads, [(None, 1), (None, 2)], cost_s=0)) == [1, 1]

@@ -1,5 +1,6 @@
 """What a detector is. docs/detectors.md walks through writing one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -33,6 +34,7 @@ class Cue:
     steepness: float = 1.0  # above 1, the cue stays quieter until it nears its alarm level
     pooling: Literal["max", "mean"] = "max"  # from the map to the frame's raw score
     is_widespread: bool = False  # the box takes in every strong region, not only the strongest
+    fades_after_s: float = math.inf  # an event this long ends because its cause became background
 
 
 class Observer(Protocol):
@@ -60,6 +62,11 @@ class Detector(ABC):
 
     history_s: ClassVar[float] = 2.0  # how far back a score reaches
     prefers_gpu: ClassVar[bool] = False
+
+    @property
+    def is_on_gpu(self) -> bool:
+        """Whether it has one on this machine, which it must then not share among processes."""
+        return self.prefers_gpu
 
     @property
     @abstractmethod

@@ -125,12 +125,8 @@ class _Examiner:
         scratch: Path,
         on_progress: OnProgress,
     ) -> None:
-        self._data, self._clips, self._workers, self._on_progress = (
-            data,
-            clips,
-            workers,
-            on_progress,
-        )
+        self._data, self._clips = data, clips
+        self._workers, self._on_progress = workers, on_progress
         self._teacher = Teacher(workers, Clock(), scratch, on_progress)
         self._training: dict[Scene, list[Camera]] = {}
         self.notes: list[str] = []
@@ -156,7 +152,7 @@ class _Examiner:
                 jobs,
                 stage=f"Testing {name}",
                 on_progress=self._on_progress,
-                gpu=model.detector.prefers_gpu,
+                detectors=[model.detector],
             )
             trials += [trial for _, trial in results]
         if not scene.train and not is_given:  # the baseline, which had only the test clips to go by

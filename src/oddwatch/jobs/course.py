@@ -10,8 +10,9 @@ from oddwatch.model.calibration import Calibration
 from oddwatch.model.model import MAX_LISTED_SOURCES, Model, Origin, Profile
 from oddwatch.model.views import View, summarise
 from oddwatch.progress import OnProgress, Progress
+from oddwatch.work.examining import Examiners, examine
 from oddwatch.work.spool import SpooledStretch, rejoin
-from oddwatch.work.studying import FOLDS, Examiners, Notes, Studied, Syllabus, examine
+from oddwatch.work.studying import FOLDS, Notes, Studied, Syllabus
 from oddwatch.work.workers import Workers
 
 _STRETCH_RANGE_S = (2.0, 150.0)
@@ -108,9 +109,10 @@ class Course:
     def _calibrate(self, examiners: Examiners) -> Calibration | None:
         calibration = None
         tasks = ((examiners, notes) for notes in self._notes)
-        cost_s, gpu = self._seconds * _EXAMINING_S_PER_S, self.syllabus.detector.prefers_gpu
+        cost_s, detectors = self._seconds * _EXAMINING_S_PER_S, [self.syllabus.detector]
         self.on_progress(Progress("Calibrating", 0, len(self._notes), "parts"))
-        for done, parts in enumerate(self.workers.map(examine, tasks, cost_s=cost_s, gpu=gpu), 1):
+        examined = self.workers.map(examine, tasks, cost_s=cost_s, detectors=detectors)
+        for done, parts in enumerate(examined, 1):
             self.on_progress(Progress("Calibrating", done, len(self._notes), "parts"))
             if parts:
                 calibration = Calibration.join([calibration, *parts] if calibration else parts)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from oddwatch.detectors.contract import Detector
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.work.units import Unit
 from oddwatch.work.workers import Tick, Workers
@@ -11,7 +12,7 @@ _Shared = TypeVar("_Shared")
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 # Rough costs on one core, good enough to tell a trifle from a job worth more processes.
-_ANALYSIS_S_PER_S, _DECODING_S_PER_PIXEL = 0.008, 1e-9
+_ANALYSIS_S_PER_S, _DECODING_S_PER_PIXEL = 0.015, 1e-9
 
 
 def run_units(
@@ -21,7 +22,7 @@ def run_units(
     *,
     stage: str,
     on_progress: OnProgress,
-    gpu: bool = False,
+    detectors: Sequence[Detector] = (),
 ) -> Iterator[tuple[Unit, _Result]]:
     total_s = sum(unit.seconds for unit, _, _ in jobs)
     finished_s = done_s = told_s = 0.0
@@ -36,7 +37,7 @@ def run_units(
     on_progress(Progress(stage, 0.0, total_s))
     cost_s = sum(_cost_s(unit) for unit, _, _ in jobs)
     tasks = ((shared, task) for _, shared, task in jobs)
-    results = workers.map(function, tasks, cost_s=cost_s, tick=tick, gpu=gpu)
+    results = workers.map(function, tasks, cost_s=cost_s, tick=tick, detectors=detectors)
     for (unit, _, _), result in zip(jobs, results, strict=True):
         finished_s = done_s = told_s = finished_s + unit.seconds
         on_progress(Progress(stage, done_s, total_s))

@@ -6,20 +6,16 @@ from typing import BinaryIO
 
 import msgspec
 
-from oddwatch.arrays import Pixels
 from oddwatch.detectors.contract import Detector
-from oddwatch.events.health import ViewCollector
 from oddwatch.files import write_atomically
 from oddwatch.footage.wallclock import Clock
 from oddwatch.jobs.course import Course, stretch_length_s
 from oddwatch.model.model import Model, Origin
-from oddwatch.model.views import View, summarise
+from oddwatch.model.views import View
 from oddwatch.model.zones import Zones
-from oddwatch.pipeline import Observing
 from oddwatch.progress import ignore_progress
-from oddwatch.video.frames import FrameSpec
-from oddwatch.work import spool
-from oddwatch.work.studying import Notes, Syllabus, digest
+from oddwatch.video.frames import Frame, FrameSpec
+from oddwatch.work.studying import Notes, Notetaker, Syllabus, digest
 from oddwatch.work.workers import Workers
 
 
@@ -41,24 +37,19 @@ class Apprentice:
             msgspec.json.decode(p.read_bytes(), type=_Block)
             for p in sorted(self._folder.glob("*.json"))
         ]
-        self._observing, self._collector = Observing(detector), ViewCollector()
+        self._notetaker = Notetaker(detector)
         self._file: BinaryIO | None = None
-        self._block_s, self._time_s, self._starts_run = 0.0, 0.0, True
+        self._block_s = self._time_s = 0.0
 
     @property
     def left_s(self) -> float:
         return self._needed_s - sum(block.seconds for block in self._blocks) - self._block_s
 
-    def push(self, pixels: Pixels, time_s: float, *, follows_break: bool, hour: int | None) -> None:
-        self._collector.push(pixels, time_s)
-        observation = self._observing.push(pixels, time_s, follows_break=follows_break, hour=hour)
-        self._block_s += 0.0 if self._observing.restarted else time_s - self._time_s
-        self._time_s = time_s
-        self._starts_run |= self._observing.restarted
-        if observation:
-            self._file = self._file or self._path(len(self._blocks), ".observations").open("wb")
-            spool.write(self._file, observation, starts_run=self._starts_run)
-            self._starts_run = False
+    def push(self, frame: Frame, hour: int | None) -> None:
+        self._file = self._file or self._path(len(self._blocks), ".observations").open("wb")
+        self._notetaker.push(self._file, frame, frame.time_s, hour)
+        self._block_s += 0.0 if self._notetaker.restarted else frame.time_s - self._time_s
+        self._time_s = frame.time_s
         if self._block_s >= self._syllabus.stretch_s:
             self.close()
 
@@ -66,10 +57,10 @@ class Apprentice:
         """A block counts once its summary is written."""
         if self._file:
             self._file.close()
-            block = _Block(self._block_s, summarise(self._collector.views))
+            block = _Block(self._block_s, self._notetaker.take_views())
             write_atomically(self._path(len(self._blocks), ".json"), msgspec.json.encode(block))
             self._blocks.append(block)
-            self._file, self._block_s, self._collector.views = None, 0.0, []
+            self._file, self._block_s = None, 0.0
 
     def graduate(self, origin: Origin) -> Model:
         self.close()

@@ -18,8 +18,9 @@ from oddwatch.live.capture import Capture, Connected, Shot
 from oddwatch.live.chronicle import Chronicle
 from oddwatch.live.config import CameraConfig
 from oddwatch.live.journal import Journal
+from oddwatch.live.site import Site
 from oddwatch.live.source import TIMEOUT_S, Source
-from oddwatch.live.watcher import Site, Watcher
+from oddwatch.live.watcher import Watcher
 from oddwatch.results.drawing import with_heat
 from oddwatch.results.media import CLIP_RATE_HZ
 from oddwatch.results.store import Store
@@ -106,24 +107,7 @@ class LiveCamera:
 
     def status(self) -> CameraStatus:
         watcher, capture = self._watcher, self._capture
-        if not self.is_running:
-            state, detail = "ended", "The file has ended"
-        elif self._outage:
-            state, detail = "signal_lost", self._outage[1].reason
-        elif self._film is None:
-            state, detail = "connecting", "Connecting"
-        elif (left_s := watcher.learning_left_s) is not None:
-            state, detail = (
-                "learning",
-                f"Learning; it starts to alert in {format_length(round(max(left_s, 0)))}",
-            )
-        elif watcher.condition >= Condition.COVERED:
-            state, detail = (
-                "trouble",
-                f"Camera trouble: {watcher.condition.name.lower().replace('_', ' ')}",
-            )
-        else:
-            state, detail = "watching", "Watching"
+        state, detail = self._state()
         return CameraStatus(
             name=self.name,
             state=state,
@@ -142,6 +126,21 @@ class LiveCamera:
         return (
             to_jpeg(with_heat(film.now(), self._watcher.heat if heat else None)) if film else None
         )
+
+    def _state(self) -> tuple[str, str]:
+        """For programs, and for people."""
+        if not self.is_running:
+            return "ended", "The file has ended"
+        if outage := self._outage:
+            return "signal_lost", outage[1].reason
+        if self._film is None:
+            return "connecting", "Connecting"
+        if (left_s := self._watcher.learning_left_s) is not None:
+            left = format_length(round(max(left_s, 0)))
+            return "learning", f"Learning; it starts to alert in {left}"
+        if (condition := self._watcher.condition) >= Condition.COVERED:
+            return "trouble", f"Camera trouble: {condition.name.lower().replace('_', ' ')}"
+        return "watching", "Watching"
 
     def _analyse(self) -> None:
         while not self._stop.is_set() and not (
@@ -191,20 +190,16 @@ class LiveCamera:
         """One event for the whole outage, however many attempts to reconnect it takes."""
         if self._outage:
             return
-        reason = (
-            "No signal: "
-            f"{(self._failure or self._capture.problem or 'no pictures arrive').rstrip('.')}"
-        )
-        journal, site = Journal(self._store, self.name, self._seen_s, {}), self._site
-        chronicle = Chronicle(
-            site.folder, self._store, site.outbox, site.cutter, journal, _NoFilm()
-        )
+        cause = self._failure or self._capture.problem or "no pictures arrive"
+        reason = f"No signal: {cause.rstrip('.')}"
+        journal = Journal(self._store, self.name, self._seen_s, {})
+        chronicle = Chronicle(self._site, self._store, journal, _NoFilm())
         event = Event(SIGNAL_LOST, 0.0, time.time() - self._seen_s, 0.0, 0.0, NO_BOX, reason)
-        chronicle.follow([event], [], 0.0, adapts=False)
+        chronicle.follow([event], [], 0.0)
         self._outage, self._film = (chronicle, event, self._seen_s), None
         self._watcher.disconnect()
 
     def _regain_signal(self) -> None:
         if self._outage:
             (chronicle, event, since_s), self._outage = self._outage, None
-            chronicle.follow([], [replace(event, end_s=time.time() - since_s)], 0.0, adapts=False)
+            chronicle.follow([], [replace(event, end_s=time.time() - since_s)], 0.0)

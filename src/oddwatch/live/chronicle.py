@@ -1,21 +1,21 @@
 """A live camera's events, from the alert at their start to their clip and their end."""
 
 import logging
-from collections.abc import Iterable
-from concurrent.futures import Executor, Future
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
-from pathlib import Path
 from typing import Protocol
 
 import av
 
 from oddwatch.arrays import Pixels
+from oddwatch.detectors.contract import Cue
 from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.files import write_atomically
 from oddwatch.live.adapting import LASTING_S
-from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.journal import Journal
 from oddwatch.live.routine import absorb_if_routine
+from oddwatch.live.site import Site
 from oddwatch.paths import slug
 from oddwatch.results import media
 from oddwatch.results.excerpts import PADDING_S
@@ -25,7 +25,6 @@ from oddwatch.video.frames import Span
 _BEFORE_S = 4.0
 _LONGEST_CLIP_S = 30.0
 _SAVE_EVERY_S = 5.0
-_STAYED_S = 30.0  # from the alarm at 12 s, nearly to becoming background
 _MAX_WAITING_CLIPS = 2
 
 log = logging.getLogger(__name__)
@@ -39,45 +38,43 @@ class Film(Protocol):
 class Chronicle:
     def __init__(
         self,
-        site: Path,
+        site: Site,
         store: Store,
-        outbox: Outbox,
-        cutter: Executor,
         journal: Journal,
         film: Film,
+        adapting_cues: Mapping[str, Cue] | None = None,
     ) -> None:
-        self._site, self._store, self._outbox, self._cutter = site, store, outbox, cutter
-        self._journal, self._film = journal, film
+        """`adapting_cues` are those of the camera's detector, if its model adapts."""
+        self._site, self._store, self._journal, self._film = site, store, journal, film
+        self._adapting_cues = adapting_cues or {}
         self._open: dict[tuple[str, float], tuple[Event, float]] = {}  # as last saved, and when
         self._cut: set[str] = set()
         self._cutting: list[Future[None]] = []
 
-    def follow(
-        self, ongoing: Iterable[Event], ended: Iterable[Event], time_s: float, *, adapts: bool
-    ) -> None:
+    def follow(self, ongoing: Iterable[Event], ended: Iterable[Event], time_s: float) -> None:
         for event in ongoing:
-            saved = self._open.get((event.kind, event.start_s))
+            key = event.kind, event.start_s
+            saved = self._open.get(key)
             if saved is None or time_s - saved[1] >= _SAVE_EVERY_S:
-                self._open[event.kind, event.start_s] = (
-                    self._record(event, saved, is_ongoing=True),
-                    time_s,
-                )
+                self._open[key] = self._record(event, saved, is_ongoing=True), time_s
             if saved and time_s >= event.start_s + _LONGEST_CLIP_S:
                 self._cut_clip(saved[0])
         for event in ended:
-            saved = self._open.pop((event.kind, event.start_s), None)
-            if adapts and event.kind == UNUSUAL:
-                event = replace(event, is_absorbed=_has_lasted(event))
-            placed = self._record(event, saved, is_ongoing=False)
-            if (
-                adapts
-                and event.kind == UNUSUAL
-                and (routine := absorb_if_routine(self._store, placed)) is not placed
-            ):
-                with self._store:
-                    self._journal.save(routine, is_ongoing=False)
-            self._cut_clip(placed)
-            self._cut.discard(placed.id)
+            self._end(event)
+
+    def _end(self, event: Event) -> None:
+        saved = self._open.pop((event.kind, event.start_s), None)
+        may_absorb = bool(self._adapting_cues) and event.kind == UNUSUAL
+        if may_absorb:
+            fades_s = (self._adapting_cues[name].fades_after_s for name in event.cues)
+            has_lasted = event.end_s - event.start_s >= min((LASTING_S, *fades_s))
+            event = replace(event, is_absorbed=has_lasted)
+        placed = self._record(event, saved, is_ongoing=False)
+        if may_absorb and (routine := absorb_if_routine(self._store, placed)) is not placed:
+            with self._store:
+                self._journal.save(routine, is_ongoing=False)
+        self._cut_clip(placed)
+        self._cut.discard(placed.id)
 
     def _record(
         self, event: Event, saved: tuple[Event, float] | None, *, is_ongoing: bool
@@ -93,8 +90,8 @@ class Chronicle:
             self._journal.save(event, is_ongoing=is_ongoing)
             if not saved and event.alerts:
                 log.info("%s: %s", event.camera, event.reason)
-                self._outbox.post(self._store, event)
-        self._outbox.wake()
+                self._site.outbox.post(self._store, event)
+        self._site.outbox.wake()
         return event
 
     def _with_media(self, event: Event) -> Event:
@@ -110,7 +107,7 @@ class Chronicle:
             )
             self._cutting = [job for job in self._cutting if not job.done()]
             if len(self._cutting) < _MAX_WAITING_CLIPS:
-                job = self._cutter.submit(self._encode, event, self._film.between(span))
+                job = self._site.cutter.submit(self._encode, event, self._film.between(span))
                 self._cutting.append(job)
             else:
                 log.warning(
@@ -132,10 +129,6 @@ class Chronicle:
         """The alert matters more than its picture, so a failure here is only logged."""
         try:
             if content:
-                write_atomically(self._site / name, content)
+                write_atomically(self._site.folder / name, content)
         except OSError as error:
             log.warning("Could not write %s: %s", name, error)
-
-
-def _has_lasted(event: Event) -> bool:
-    return event.end_s - event.start_s >= (_STAYED_S if "stay" in event.cues else LASTING_S)

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from datetime import datetime, time
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,14 +12,13 @@ from msgspec import Meta, field
 
 from oddwatch.errors import UsageError
 from oddwatch.footage.wallclock import Clock
+from oddwatch.live.schedule import parse_window
 from oddwatch.model.zones import Polygon, Zones, read_zones
 from oddwatch.paths import slug
 from oddwatch.textfile import read_text
 
 MAX_CAMERAS = 256
 _MAX_BYTES = 1 << 20
-_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_WINDOW = re.compile(r"(?:([a-z]{3})(?:-([a-z]{3}))?\s+)?(\d\d?):(\d\d)\s*-\s*(\d\d?):(\d\d)")
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
@@ -63,17 +62,10 @@ class Alerts(_Section, frozen=True):
 
     def __post_init__(self) -> None:
         for text in self.schedule:
-            _window(text)
+            parse_window(text)
 
     def is_scheduled(self, moment: datetime) -> bool:
-        """A window that crosses midnight belongs to the day on which it opens."""
-        now, today = moment.time(), moment.weekday()
-        return not self.schedule or any(
-            (today in days and opens <= now < closes)
-            if opens < closes
-            else (today in days and now >= opens) or ((today - 1) % 7 in days and now < closes)
-            for days, opens, closes in map(_window, self.schedule)
-        )
+        return not self.schedule or any(parse_window(text).holds(moment) for text in self.schedule)
 
 
 class Http(_Section, frozen=True):
@@ -170,19 +162,3 @@ def _name_for(source: str) -> str:
     )
     is_after_login = "@" not in source or "/" not in source.partition("://")[2].rpartition("@")[0]
     return slug(re.split(r"[:/?#]", address)[0]) if is_after_login else "camera"
-
-
-def _window(text: str) -> tuple[set[int], time, time]:
-    match = _WINDOW.fullmatch(text.strip().lower().replace("\N{EN DASH}", "-"))
-    try:
-        if not match:
-            raise ValueError(text)
-        first, last = _DAYS.index(match[1] or "mon"), _DAYS.index(match[2] or match[1] or "sun")
-        opens, closes = (
-            time(int(match[n]) if match[n] != "24" else 0, int(match[n + 1])) for n in (3, 5)
-        )
-    except ValueError:
-        raise UsageError(
-            f"{text!r} is not a schedule like '22:00-06:00' or 'mon-fri 18:00-08:00'"
-        ) from None
-    return {(first + n) % 7 for n in range((last - first) % 7 + 1)}, opens, closes

@@ -8,7 +8,7 @@ from dataclasses import replace
 from oddwatch.events.event import Event
 from oddwatch.events.samples import Chunk, Sample
 from oddwatch.results import events, pieces
-from oddwatch.results.deriving import place
+from oddwatch.results.placing import place
 from oddwatch.results.store import Store, clock_of
 from oddwatch.video.frames import Span
 

@@ -14,7 +14,7 @@ from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.camera import LiveCamera
 from oddwatch.live.config import Config, load_config
 from oddwatch.live.retention import prune
-from oddwatch.live.watcher import Site
+from oddwatch.live.site import Site
 from oddwatch.paths import StrPath, as_text
 from oddwatch.results.folder import owned_folder
 from oddwatch.results.store import Store, open_store, set_setting, setting

@@ -1,23 +1,21 @@
 """One live camera's analysis. No threads or sockets: frames are pushed with their times."""
 
 import logging
-from concurrent.futures import Executor
 from dataclasses import dataclass
-from pathlib import Path
 
 from oddwatch.arrays import Grid
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import MergingDetector
 from oddwatch.events.builder import EventBuilder
-from oddwatch.events.event import UNUSUAL
-from oddwatch.events.samples import ALARM_LEVEL, Condition, to_records
+from oddwatch.events.event import UNUSUAL, Event
+from oddwatch.events.samples import ALARM_LEVEL, Condition, Sample, to_records
 from oddwatch.live.adapting import LASTING_S, Adapter
-from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.apprentice import Apprentice
 from oddwatch.live.chronicle import Chronicle, Film
 from oddwatch.live.config import CameraConfig
 from oddwatch.live.journal import Journal
 from oddwatch.live.shelf import Shelf
+from oddwatch.live.site import Site
 from oddwatch.model.file import open_model
 from oddwatch.model.model import Model, Origin
 from oddwatch.model.zones import Zones
@@ -33,16 +31,6 @@ from oddwatch.video.stills import to_jpeg
 _ASK_EVERY_S = 1.0
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Site:
-    """What all the cameras of one watch share."""
-
-    folder: Path
-    outbox: Outbox
-    cutter: Executor
-    learn_s: float
 
 
 @dataclass
@@ -79,13 +67,9 @@ class Watcher:
 
     @property
     def learning_left_s(self) -> float | None:
-        return (
-            None
-            if self._model
-            else self._apprentice.left_s
-            if self._apprentice
-            else self._site.learn_s
-        )
+        if self._model:
+            return None
+        return self._apprentice.left_s if self._apprentice else self._site.learn_s
 
     def connect(self, clock_s: float, width: int, height: int, film: Film) -> FrameSpec:
         """Begin a connection whose times count from `clock_s`. Returns the frames to push."""
@@ -103,10 +87,8 @@ class Watcher:
     def push(self, frame: Frame) -> None:
         self._time_s = frame.time_s
         if frame.time_s - self._asked_s >= _ASK_EVERY_S:
-            self._asked_s, self._hour = (
-                frame.time_s,
-                self._clock.at(self._clock_s + frame.time_s).hour,
-            )
+            self._asked_s = frame.time_s
+            self._hour = self._clock.at(self._clock_s + frame.time_s).hour
             self._follow_lessons()
         if self._model:
             self._session = self._session or self._begin()
@@ -121,29 +103,19 @@ class Watcher:
             self._apprentice = None
         if session:
             session.journal.flush()
-            session.chronicle.follow(
-                [], session.builder.finish(), self._time_s, adapts=bool(session.adapter)
-            )
+            session.chronicle.follow([], session.builder.finish(), self._time_s)
             if session.adapter:
                 session.adapter.interrupt()
                 self._adapt(session.adapter)
 
     def _learn(self, frame: Frame) -> None:
-        assert frame.pixels is not None
         if self._apprentice is None:
             folder = self._site.folder / PRIVATE / "learning" / slug(self.name)
-            self._apprentice = Apprentice(
-                folder,
-                self._detector,
-                self._spec,
-                self._site.learn_s,
-                self._lessons.zones or self._zones or Zones(),
-            )
+            needed_s, zones = self._site.learn_s, self._lessons.zones or self._zones or Zones()
+            self._apprentice = Apprentice(folder, self._detector, self._spec, needed_s, zones)
             self._announce(self._picture())
         apprentice = self._apprentice
-        apprentice.push(
-            frame.pixels, frame.time_s, follows_break=frame.follows_break, hour=self._hour
-        )
+        apprentice.push(frame, self._hour)
         if apprentice.left_s <= 0:
             self._keep(
                 apprentice.graduate(Origin(*self._size, 0.0, 1, (self.name,), self._picture()))
@@ -154,45 +126,43 @@ class Watcher:
             log.info("%s has learned enough, and now alerts.", self.name)
 
     def _begin(self) -> _Session:
-        model, site, detector = self._tuned(), self._site, self._detector
+        model, detector = self._tuned(), self._detector
+        adapter, adapting_cues = None, None
+        if self._config.adapt and isinstance(detector, MergingDetector):
+            adapter, adapting_cues = Adapter(detector), detector.cues
         journal = Journal(self._store, self.name, self._clock_s, model.reasons)
         return _Session(
             journal,
-            Chronicle(site.folder, self._store, site.outbox, site.cutter, journal, self._film),
+            Chronicle(self._site, self._store, journal, self._film, adapting_cues),
             Pipeline(model, with_heat=True),
             EventBuilder(model.reasons, model.profile.sensitivity),
-            Adapter(detector)
-            if self._config.adapt and isinstance(detector, MergingDetector)
-            else None,
+            adapter,
         )
 
     def _judge(self, session: _Session, frame: Frame) -> None:
-        sample, adapter = session.pipeline.push(frame, frame.time_s, self._hour), session.adapter
+        sample = session.pipeline.push(frame, frame.time_s, self._hour)
         ended = session.builder.push(to_records([sample]))
         ongoing, sensitivity = session.builder.ongoing, session.builder.sensitivity
-        session.chronicle.follow(ongoing, ended, frame.time_s, adapts=bool(adapter))
+        session.chronicle.follow(ongoing, ended, frame.time_s)
         session.journal.add(sample)
         unusual = next((event for event in ongoing if event.kind == UNUSUAL), None)
-        self.score, self.condition, self.is_alarmed = (
-            sample.score * sensitivity,
-            sample.condition,
-            bool(unusual),
-        )
+        self.score, self.condition = sample.score * sensitivity, sample.condition
+        self.is_alarmed = unusual is not None
         self.heat = None if sample.heat is None else sample.heat * sensitivity
-        if adapter and session.pipeline.restarted:
+        if session.adapter:
+            is_anomalous = _is_anomalous(sample, sensitivity, unusual)
+            self._absorb(session.adapter, session.pipeline, frame, sample, is_anomalous)
+
+    def _absorb(
+        self, adapter: Adapter, pipeline: Pipeline, frame: Frame, sample: Sample, is_anomalous: bool
+    ) -> None:
+        if pipeline.restarted:
             adapter.interrupt()
-        if adapter and session.pipeline.observation and frame.pixels is not None:
-            is_anomalous = (
-                frame.time_s - unusual.start_s < LASTING_S if unusual else self.score >= ALARM_LEVEL
-            )
-            # What an example excuses is not learned, so that undoing the example undoes all.
-            is_anomalous |= sample.excuse > 1 and self.score * sample.excuse >= ALARM_LEVEL
-            adapter.push(
-                session.pipeline.observation, frame.pixels, sample, is_anomalous=is_anomalous
-            )
+        if pipeline.observation and frame.pixels is not None:
+            adapter.push(pipeline.observation, frame.pixels, sample, is_anomalous=is_anomalous)
             if adapter.is_due and not is_anomalous and sample.condition < Condition.COVERED:
                 self._adapt(adapter)
-                session.pipeline.use(self._tuned())
+                pipeline.use(self._tuned())
 
     def _adapt(self, adapter: Adapter) -> None:
         if self._model and (updated := adapter.update(self._model)) is not self._model:
@@ -236,3 +206,12 @@ class Watcher:
             picture=profile.origin.picture_jpeg if profile else picture,
             zones=profile.zones if profile else self._zones or Zones(),
         )  # fmt: skip
+
+
+def _is_anomalous(sample: Sample, sensitivity: float, ongoing: Event | None) -> bool:
+    """Whether the frame must be kept from the model."""
+    score = sample.score * sensitivity
+    # What an example excuses is not learned, so that undoing the example undoes all.
+    if sample.excuse > 1 and score * sample.excuse >= ALARM_LEVEL:
+        return True
+    return sample.time_s - ongoing.start_s < LASTING_S if ongoing else score >= ALARM_LEVEL

@@ -9,11 +9,10 @@ import msgspec
 
 from oddwatch.arrays import Array
 from oddwatch.events.event import MOMENT
-from oddwatch.events.samples import unpack
 from oddwatch.results import events
 from oddwatch.results.gaps import FootageGap
 from oddwatch.results.overview import Verdict
-from oddwatch.results.pieces import CHUNKS
+from oddwatch.results.pieces import CHUNKS, chunk_records
 from oddwatch.results.store import Store
 from oddwatch.wording import format_position
 
@@ -36,11 +35,7 @@ def scored_frames(
             "ORDER BY chunks.start_s"
         )
         for first_frame, chunk_id in store.execute(query, (clip_id,)).fetchall():
-            records = unpack(
-                store.execute(
-                    "SELECT packed FROM samples WHERE chunk_id = ?", (chunk_id,)
-                ).fetchone()[0]
-            )
+            records = chunk_records(store, chunk_id)
             yield name, first_frame, records["time_s"], records["score"] * sensitivity
 
 

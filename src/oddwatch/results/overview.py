@@ -114,16 +114,15 @@ def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdi
 def _headline(
     analysed_s: float, trouble_s: float, skipped_s: float, losses: int, unusual: int, trouble: int
 ) -> str:
-    caveats = [
-        *(
-            [f"{format_length(trouble_s)} could not be judged: see camera trouble"]
-            if trouble_s
-            else []
-        ),
-        *([counted(trouble, "spell") + " of camera trouble"] if trouble and not trouble_s else []),
-        *([f"{format_length(skipped_s)} skipped"] if skipped_s else []),
-        *([counted(losses, "gap") + " in the footage"] if losses else []),
-    ]
+    caveats = []
+    if trouble_s:
+        caveats.append(f"{format_length(trouble_s)} could not be judged: see camera trouble")
+    elif trouble:
+        caveats.append(f"{counted(trouble, 'spell')} of camera trouble")
+    if skipped_s:
+        caveats.append(f"{format_length(skipped_s)} skipped")
+    if losses:
+        caveats.append(f"{counted(losses, 'gap')} in the footage")
     length = format_length(analysed_s)
     if unusual:
         finding = f"{counted(unusual, 'unusual event')} in {length}"

@@ -114,6 +114,12 @@ def runs_of(store: Store, camera: str) -> Iterator[Run]:
         yield run
 
 
+def chunk_records(store: Store, chunk_id: int) -> Array:
+    """On its clip's clock."""
+    row = store.execute("SELECT packed FROM samples WHERE chunk_id = ?", (chunk_id,)).fetchone()
+    return unpack(row["packed"])
+
+
 def records_of(
     store: Store, leg: Leg, condition: str = "1", values: Sequence[object] = ()
 ) -> Iterator[Array]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddwatch.arrays import Array
-from oddwatch.events.samples import CHUNK_S, Condition, Status, unpack
-from oddwatch.results.pieces import CHUNKS
+from oddwatch.events.samples import CHUNK_S, Condition, Status
+from oddwatch.results.pieces import CHUNKS, chunk_records
 from oddwatch.results.store import Store
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
 
@@ -56,9 +56,7 @@ def timeline(store: Store, camera: str, from_s: float, to_s: float, buckets: int
 
 
 def _unpacked(store: Store, chunk_id: int, axis_s: float, step_s: float) -> Array:
-    records = unpack(
-        store.execute("SELECT packed FROM samples WHERE chunk_id = ?", (chunk_id,)).fetchone()[0]
-    )
+    records = chunk_records(store, chunk_id)
     is_judged = (records["status"] != Status.LOST) & (records["condition"] < Condition.COVERED)
     return np.stack(
         _highest(records["time_s"] + axis_s, np.where(is_judged, records["score"], np.nan), step_s)

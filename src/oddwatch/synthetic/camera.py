@@ -12,6 +12,8 @@ from oddwatch.synthetic.cast import Actor
 from oddwatch.synthetic.drawing import backdrop, draw_actor
 from oddwatch.video.writer import VideoWriter
 
+_LIKE_A_RECORDER = {"preset": "superfast", "crf": "24"}
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -52,7 +54,7 @@ class Camera:
 
     def encode(self, path: Path, pictures: Iterable[tuple[Pixels, float]]) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with VideoWriter(path, self.width, self.height, self.fps) as writer:
+        with VideoWriter(path, self.width, self.height, self.fps, _LIKE_A_RECORDER) as writer:
             for picture, time_s in pictures:
                 writer.write(picture, time_s)
         return path

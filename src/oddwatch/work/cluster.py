@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 import cv2
 
+from oddwatch.detectors.contract import Detector
 from oddwatch.errors import OddwatchError, missing_extra
 from oddwatch.work.workers import Workers, no_tick
 
@@ -59,7 +60,9 @@ class Cluster(Workers):
         self._cleanup.callback(ray.shutdown)
         return ray
 
-    def _is_worth_sending(self, task_count: int, cost_s: float, gpu: bool) -> bool:
+    def _is_worth_sending(
+        self, task_count: int, cost_s: float, detectors: Sequence[Detector]
+    ) -> bool:
         return True
 
     def _share(self, shared: object) -> Any:

@@ -1,30 +1,26 @@
-"""Learning's work on one unit: observe it and fit its folds, then score what was held out."""
+"""Learning's work on one unit: observe it, and fit its folds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
-import numpy as np
-
-from oddwatch.detectors.contract import Detector, Fitting, MergingDetector, Scorer, State, Stretch
+from oddwatch.detectors.contract import Detector, Fitting, MergingDetector, State, Stretch
 from oddwatch.events.health import ViewCollector
 from oddwatch.footage.wallclock import Clock
-from oddwatch.fusion import Pooling
-from oddwatch.model.calibration import Calibration
 from oddwatch.model.views import View, summarise
 from oddwatch.model.zones import Zones
 from oddwatch.pipeline import Observing
-from oddwatch.video.frames import FrameSpec, Gap
+from oddwatch.video.frames import Frame, FrameSpec, Gap
 from oddwatch.work import spool
 from oddwatch.work.reading import read_unit
 from oddwatch.work.units import Unit
 from oddwatch.work.workers import Tick
 
 FOLDS = 5
-_MARGIN_S = 1.0  # each end of a held-out stretch shows the same people as its neighbour
 
 
 @dataclass(frozen=True)
@@ -98,65 +94,46 @@ def digest(syllabus: Syllabus, notes: Notes, views: tuple[View, ...]) -> Studied
     return Studied(None, states, set(by_fold), views, [], seconds)
 
 
-class Examiners:
-    """For each held-out fold, a scorer that never saw it."""
+class Notetaker:
+    """Observes frames, writing what it sees and gathering the camera's healthy views."""
 
-    def __init__(self, syllabus: Syllabus, states: Mapping[int, State]) -> None:
-        self.syllabus, self.states = syllabus, states
-        self._scorers: dict[int, Scorer] = {}
+    def __init__(self, detector: Detector) -> None:
+        self._observing, self._collector = Observing(detector), ViewCollector()
+        self._starts_run = True
 
-    def scorer(self, fold: int) -> Scorer:
-        if fold not in self._scorers:
-            self._scorers[fold] = self.syllabus.detector.scorer(self.states[fold])
-        return self._scorers[fold]
+    @property
+    def restarted(self) -> bool:
+        return self._observing.restarted
 
-
-def examine(examiners: Examiners, asked: Notes, tick: Tick) -> list[Calibration]:
-    syllabus = examiners.syllabus
-    with asked.here() as notes:
-        parts = (
-            calibrate(syllabus.detector, examiners.scorer(fold), stretch, syllabus.zones)
-            for fold, stretch in notes.stretches(syllabus.stretch_s)
-            if fold in examiners.states
+    def push(self, file: BinaryIO, frame: Frame, run_s: float, hour: int | None) -> None:
+        if frame.pixels is None:
+            return
+        self._collector.push(frame.pixels, run_s)
+        observation = self._observing.push(
+            frame.pixels, run_s, follows_break=frame.follows_break, hour=hour
         )
-        return [part for part in parts if part]
+        self._starts_run |= self.restarted
+        if observation:
+            spool.write(file, observation, starts_run=self._starts_run)
+            self._starts_run = False
 
-
-def calibrate(
-    detector: Detector, scorer: Scorer, stretch: Stretch, zones: Zones
-) -> Calibration | None:
-    stream, pool = scorer(), Pooling(detector.cues, zones)
-    scored = ((seen.time_s, maps) for seen in stretch if (maps := stream.push(seen)) is not None)
-    table = np.array([pool.row(time_s, pool(maps)) for time_s, maps in scored])
-    if not len(table):
-        return None
-    times_s = table[:, 0] - table[0, 0]
-    margin_s = min(_MARGIN_S, times_s[-1] / 8)
-    is_inside = (times_s >= margin_s) & (times_s <= times_s[-1] - margin_s)
-    return Calibration.of(table[is_inside] if is_inside.any() else table, detector.cues)
+    def take_views(self) -> tuple[View, ...]:
+        """Those since the last call."""
+        views, self._collector.views = self._collector.views, []
+        return summarise(views)
 
 
 def _observe(
     syllabus: Syllabus, unit: Unit, path: Path, tick: Tick
 ) -> tuple[tuple[View, ...], list[tuple[str, Gap]]]:
-    observing, collector, gaps = Observing(syllabus.detector), ViewCollector(), []
-    starts_run = True
+    notetaker, gaps = Notetaker(syllabus.detector), []
     with path.open("wb") as file:
         for item in read_unit(unit, syllabus.spec, syllabus.clock):
             assert item.piece is not None, "learning has no lead-in"
-            frame, clip = item.content, item.piece.recording.clip
-            if isinstance(frame, Gap):
-                gaps.append((clip.source, frame))
-                continue
-            tick(clip.frame_interval_s)
-            if frame.pixels is None:
-                continue
-            collector.push(frame.pixels, item.run_s)
-            observation = observing.push(
-                frame.pixels, item.run_s, follows_break=frame.follows_break, hour=item.hour
-            )
-            starts_run |= observing.restarted
-            if observation:
-                spool.write(file, observation, starts_run=starts_run)
-                starts_run = False
-    return summarise(collector.views), gaps
+            clip = item.piece.recording.clip
+            if isinstance(item.content, Gap):
+                gaps.append((clip.source, item.content))
+            else:
+                tick(clip.frame_interval_s)
+                notetaker.push(file, item.content, item.run_s, item.hour)
+    return notetaker.take_views(), gaps

@@ -6,7 +6,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import lru_cache
@@ -14,6 +14,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import cv2
 
+from oddwatch.detectors.contract import Detector
 from oddwatch.errors import OddwatchError, UsageError
 
 Tick: TypeAlias = Callable[[float], None]  # seconds of footage just finished
@@ -41,13 +42,17 @@ class Workers:
         *,
         cost_s: float,
         tick: Tick = no_tick,
-        gpu: bool = False,
+        detectors: Sequence[Detector] = (),
     ) -> Iterator[_Result]:
-        """The first half of a task is large and common to many, so it is shipped once."""
+        """The first half of a task is large and common to many, so it is shipped once.
+
+        `cost_s` is a rough time on one core, and `detectors` are those that the tasks score with.
+        """
         tasks = list(tasks)
-        if not self._is_worth_sending(len(tasks), cost_s, gpu):
+        if not self._is_worth_sending(len(tasks), cost_s, detectors):
             yield from (function(shared, task, tick) for shared, task in tasks)
             return
+        gpu = any(detector.prefers_gpu for detector in detectors)
         handles: dict[int, Any] = {}
         in_flight: deque[Any] = deque()
         for shared, task in tasks:
@@ -62,7 +67,9 @@ class Workers:
     def close(self) -> None:
         pass
 
-    def _is_worth_sending(self, task_count: int, cost_s: float, gpu: bool) -> bool:
+    def _is_worth_sending(
+        self, task_count: int, cost_s: float, detectors: Sequence[Detector]
+    ) -> bool:
         return False
 
     def _share(self, shared: object) -> Any:
@@ -85,10 +92,16 @@ class Pool(Workers):
         if self._executor:
             self._executor.shutdown(kill_workers=True)
 
-    def _is_worth_sending(self, task_count: int, cost_s: float, gpu: bool) -> bool:
-        if task_count < 2 or (gpu and not self._was_asked_for):  # PyTorch uses every core itself
-            return False
-        return self._was_asked_for or self._executor is not None or cost_s > _WORTH_A_POOL_S
+    def _is_worth_sending(
+        self, task_count: int, cost_s: float, detectors: Sequence[Detector]
+    ) -> bool:
+        if task_count < 2 or self._was_asked_for:
+            return task_count >= 2
+        if networks := [detector for detector in detectors if detector.prefers_gpu]:
+            # With fewer tasks than cores, PyTorch's own threads make better use of them.
+            is_large = task_count >= self.count and cost_s > _WORTH_A_POOL_S
+            return is_large and not any(network.is_on_gpu for network in networks)
+        return self._executor is not None or cost_s > _WORTH_A_POOL_S
 
     def _share(self, shared: object) -> Any:
         import cloudpickle
@@ -100,11 +113,17 @@ class Pool(Workers):
             # Unlike multiprocessing, loky does not run the caller's script again in each worker.
             from loky import ProcessPoolExecutor
 
+            # PyTorch's threads spin while they wait, so more of them than cores is very slow.
+            threads = str(max(_core_count() // self.count, 1))
             self._executor = ProcessPoolExecutor(
                 self.count,
                 initializer=prepare_worker,
                 initargs=(os.getpid(),),
-                env={"OPENBLAS_NUM_THREADS": "1"},
+                env={
+                    "OPENBLAS_NUM_THREADS": "1",
+                    "OMP_NUM_THREADS": threads,
+                    "MKL_NUM_THREADS": threads,
+                },
             )
         return self._executor.submit(_run, function, handle, task)
 

@@ -60,6 +60,10 @@ class Network(Detector):
         """The plain, untrained nn.Module."""
 
     @property
+    def is_on_gpu(self) -> bool:
+        return choose_device(self.device).type != "cpu"
+
+    @property
     def recipe(self) -> Recipe:
         recipe = self.recipes[self.preset]
         return replace(recipe, learning_rate=self.learning_rate or recipe.learning_rate)

@@ -33,7 +33,11 @@ class Scene(MergingDetector):
         "presence": Cue("Present where almost nothing goes", 0.7, steepness=2),
         "timing": Cue("Movement at a time when the scene is usually still", 0.6),
         "stay": Cue(
-            "Someone or something stays where nothing usually does", 3.0, MAX_DWELL_S, steepness=2
+            "Someone or something stays where nothing usually does",
+            3.0,
+            MAX_DWELL_S,
+            steepness=2,
+            fades_after_s=MAX_DWELL_S - 15,  # its alarm comes at 12 s
         ),
         "standing": Cue("Someone stands where the view is usually clear", 0.6, 20.0, steepness=2),
         "scatter": Cue("A crowd scatters", 1.8, is_widespread=True),

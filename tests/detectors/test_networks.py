@@ -18,6 +18,7 @@ from oddwatch.detectors.networks.hybrid import MemoryCRAE
 from oddwatch.detectors.networks.layers import table_1
 from oddwatch.detectors.networks.memae import MemoryAE
 from oddwatch.detectors.networks.memory import Memory, distinct_patterns, entropy
+from oddwatch.detectors.networks.subpixel import SubpixelTranspose
 from oddwatch.jobs.pictures import explain
 
 
@@ -193,6 +194,18 @@ def test_the_workings_can_be_drawn(normal, odd, tmp_path):
     model = oddwatch.learn(Footage(normal, end=6), detector="hybrid", settings={"minutes": 0.01})
     explain(model, odd, 8.0, tmp_path / "workings.png")
     assert Image.open(tmp_path / "workings.png").height > 500
+
+
+@pytest.mark.parametrize("output_size", [None, [27, 35], [30, 37]])
+def test_the_subpixel_layer_is_pytorchs_transposed_convolution(output_size):
+    plain, ours = torch.nn.ConvTranspose2d(6, 5, 11, 4), SubpixelTranspose(6, 5, 11, 4)
+    ours.load_state_dict(plain.state_dict())
+    x = torch.randn(2, 6, 5, 7)
+    expected, found = (layer(x, output_size=output_size) for layer in (plain, ours))
+    for result in (expected, found):
+        result.square().sum().backward()
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(ours.weight.grad, plain.weight.grad, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.gpu

@@ -79,13 +79,15 @@ def tbdc(clips: Sequence[Localisation], frame_count: int) -> float | None:
 
 
 def true_regions(mask: Array) -> list[Box]:
-    if not mask.any():
+    marked = (np.asarray(mask) > 0).view(np.uint8)
+    if not marked.any():
         return []
-    _, _, stats, _ = cv2.connectedComponentsWithStats((np.asarray(mask) > 0).view(np.uint8))
+    left, top, across, down = cv2.boundingRect(marked)  # labelling costs as much for empty pixels
+    stats = cv2.connectedComponentsWithStats(marked[top : top + down, left : left + across])[2]
     height, width = mask.shape
     return [
         (x / width, y / height, (x + w) / width, (y + h) / height)
-        for x, y, w, h, area in stats[1:].tolist()
+        for x, y, w, h, area in np.add(stats[1:], (left, top, 0, 0, 0)).tolist()
         if area >= _MIN_REGION_PIXELS
     ]
 

@@ -6,13 +6,14 @@ from datetime import datetime
 from oddwatch.arrays import Box
 
 UNUSUAL, LIGHTING, SIGNAL_LOST = "unusual", "lighting", "signal_lost"
+TROUBLE_KINDS = ("covered", "moved", "out_of_focus", "frozen", SIGNAL_LOST)
 EXCUSED = "excused"  # in the store only: marked normal and no longer raised, kept for its undo
 MOMENT = "moment"  # not an event: one of the highest scores that stayed under the alarm level
 
 
 @dataclass(frozen=True)
 class Event:
-    kind: str  # unusual, lighting, or camera trouble: covered, moved, out_of_focus, frozen
+    kind: str  # unusual, lighting, or one of TROUBLE_KINDS
     start_s: float
     end_s: float  # on the same clock as start_s, even if the event runs on into the next file
     peak_s: float

@@ -57,7 +57,7 @@ def overview(
         "gap_count": len(gaps),
         "event_count": events.count(store, events.Filter()),
         "loss_count": sum(gap.kind.is_loss for gap in gaps),
-        "cues": [cue for (cue,) in store.execute("SELECT DISTINCT cue FROM events ORDER BY cue")],
+        "cues": list(events.leading_cues(store)),
     }
 
 

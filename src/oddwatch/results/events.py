@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from oddwatch.events.event import EXCUSED, LIGHTING, MOMENT, UNUSUAL, Event
+from oddwatch.events.event import EXCUSED, MOMENT, TROUBLE_KINDS, Event
 from oddwatch.results.store import Store
 
 _TROUBLE_RANK = 1000.0  # a blind camera matters more than anything that it saw
@@ -51,7 +51,7 @@ def save(
 
 
 def rank(event: Event) -> float:
-    return event.peak_score if event.kind in (UNUSUAL, MOMENT, LIGHTING) else _TROUBLE_RANK
+    return _TROUBLE_RANK if event.kind in TROUBLE_KINDS else event.peak_score
 
 
 def update(store: Store, event: Event) -> None:
@@ -71,6 +71,13 @@ def get(store: Store, event_id: str) -> Listed | None:
 def count(store: Store, where: Filter) -> int:
     clause, values = _clause(where)
     return int(store.execute(f"SELECT count(*) FROM events WHERE {clause}", values).fetchone()[0])
+
+
+def leading_cues(store: Store) -> Iterator[str]:
+    """Hops along the index, all of which DISTINCT would read."""
+    cue = ""
+    while cue := store.execute("SELECT min(cue) FROM events WHERE cue > ?", (cue,)).fetchone()[0]:
+        yield cue
 
 
 def select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:

@@ -1,14 +1,18 @@
 """The verdict on each camera, in all and by day."""
 
+import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 
 import msgspec
 
-from oddwatch.events.event import EXCUSED, LIGHTING, MOMENT, UNUSUAL
+from oddwatch.events.event import TROUBLE_KINDS, UNUSUAL
+from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import natural_order
+from oddwatch.results import events
 from oddwatch.results.gaps import FootageGap
 from oddwatch.results.pieces import CHUNKS
 from oddwatch.results.store import Store, clock_of
@@ -16,6 +20,8 @@ from oddwatch.video.frames import GapKind
 from oddwatch.wording import counted, format_length
 
 _QUARTER_HOUR_S = 900  # every time zone's day begins on one
+_TROUBLE_COUNT = f"""SELECT count(*) FROM events INDEXED BY events_by_kind
+    WHERE camera = ? AND kind IN ({", ".join("?" * len(TROUBLE_KINDS))})"""
 _FIRST_SOURCES = (
     "SELECT source FROM clips WHERE camera = ? AND wanted != '[]' ORDER BY position LIMIT 3"
 )
@@ -75,20 +81,12 @@ def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdi
     first_s, last_s = store.execute(
         "SELECT min(axis_s), max(axis_s + duration_s) FROM clips WHERE camera = ?", (name,)
     ).fetchone()
-    query = (
-        "SELECT CAST(axis_s / ? AS INTEGER), kind, count(*) FROM events "
-        "WHERE camera = ? GROUP BY 1, 2"
-    )
-    tallies = store.execute(query, (_QUARTER_HOUR_S, name)).fetchall()
-    unusual = sum(count for _, kind, count in tallies if kind == UNUSUAL)
-    trouble = sum(
-        count for _, kind, count in tallies if kind not in (UNUSUAL, LIGHTING, MOMENT, EXCUSED)
-    )
+    unusual = events.count(store, events.Filter(camera=name, kind=UNUSUAL))
+    (trouble,) = store.execute(_TROUBLE_COUNT, (name, *TROUBLE_KINDS)).fetchone()
     losses = sum(gap.kind.is_loss for gap in gaps)
     skipped_s = sum((g.end_s or 0) - (g.start_s or 0) for g in gaps if g.kind is GapKind.SKIPPED)
     if skipped_s or start_s is None:
         start_s, end_s = first_s or 0.0, last_s or 0.0
-    by_quarter = {quarter: count for quarter, kind, count in tallies if kind == UNUSUAL}
     return Verdict(
         name=name,
         headline=_headline(analysed_s, trouble_s, skipped_s, losses, unusual, trouble),
@@ -107,7 +105,7 @@ def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdi
         has_clock=bool(clocks),
         start_s=start_s,
         end_s=end_s,
-        days=_days(store, name, by_quarter) if clocks else [],
+        days=_days(store, name) if clocks else [],
     )
 
 
@@ -135,20 +133,32 @@ def _headline(
     return "; ".join([finding, *caveats])
 
 
-def _days(store: Store, name: str, events_by_quarter: dict[int, int]) -> list[Day]:
+def _days(store: Store, name: str) -> list[Day]:
     clock = clock_of(store)
-    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    totals: dict[date, Counter[str]] = defaultdict(Counter)
     for quarter, analysed_s, active_s in store.execute(
-        f"""SELECT CAST((axis_s + chunks.start_s) / ? AS INTEGER), total(analysed_s),
-        total(active_s)
+        f"""SELECT CAST((axis_s + chunks.start_s) / ? AS INTEGER),
+            total(analysed_s), total(active_s)
         FROM {CHUNKS} WHERE camera = ? GROUP BY 1""",
         (_QUARTER_HOUR_S, name),
     ):
-        totals[clock.at(quarter * _QUARTER_HOUR_S).date().isoformat()].update(
-            analysed=analysed_s, active=active_s
-        )
-    for quarter, count in events_by_quarter.items():
-        totals[clock.at(quarter * _QUARTER_HOUR_S).date().isoformat()].update(events=count)
+        day = clock.at(quarter * _QUARTER_HOUR_S).date()
+        totals[day].update(analysed=analysed_s, active=active_s)
+    for day, count in _unusual_by_day(store, name, clock):
+        totals[day].update(events=count)
     return [
-        Day(date, t["analysed"], t["active"], t["events"]) for date, t in sorted(totals.items())
+        Day(day.isoformat(), total["analysed"], total["active"], total["events"])
+        for day, total in sorted(totals.items())
     ]
+
+
+def _unusual_by_day(store: Store, name: str, clock: Clock) -> Iterator[tuple[date, int]]:
+    """A count for each day runs along the index, where GROUP BY would sort every event."""
+    onward = "FROM events INDEXED BY events_by_time WHERE camera = ? AND kind = ? AND axis_s >= ?"
+    values = (name, UNUSUAL, -math.inf)
+    while first := store.execute(f"SELECT axis_s {onward} ORDER BY 1 LIMIT 1", values).fetchone():
+        day = clock.at(first["axis_s"]).date()
+        midnight_s = clock.epoch_s(datetime.combine(day + timedelta(days=1), time()))
+        counting = f"SELECT count(*) {onward} AND axis_s < ?"
+        yield day, store.execute(counting, (*values, midnight_s)).fetchone()[0]
+        values = (name, UNUSUAL, max(midnight_s, math.nextafter(first["axis_s"], math.inf)))

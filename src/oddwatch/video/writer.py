@@ -35,7 +35,7 @@ class VideoWriter:
 
     def write(self, rgb: Pixels, time_s: float) -> None:
         planar: Pixels = cv2.cvtColor(rgb, cv2.COLOR_RGB2YUV_I420)  # quicker than FFmpeg does it
-        frame = av.VideoFrame.from_ndarray(planar, format="yuv420p")
+        frame = av.VideoFrame.from_numpy_buffer(planar, format="yuv420p")
         frame.pts = self._last_tick = max(round(time_s / _TICK), self._last_tick + 1)
         frame.time_base = _TICK
         self._container.mux(self._stream.encode(frame))

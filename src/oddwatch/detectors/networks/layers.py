@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from torch import Tensor, nn
 
+from oddwatch.detectors.networks.subpixel import SubpixelTranspose
+
 
 @dataclass(frozen=True)
 class Level:
@@ -17,7 +19,8 @@ class Level:
         return nn.Conv2d(channels, self.width, self.kernel, self.stride, self.padding)
 
     def up(self, channels: int, to: int) -> nn.ConvTranspose2d:
-        return nn.ConvTranspose2d(channels, to, self.kernel, self.stride, self.padding)
+        kind = SubpixelTranspose if self.stride > 2 and not self.padding else nn.ConvTranspose2d
+        return kind(channels, to, self.kernel, self.stride, self.padding)
 
 
 def table_1(widths: Sequence[int]) -> tuple[Level, ...]:

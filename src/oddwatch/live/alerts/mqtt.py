@@ -8,6 +8,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from oddwatch.events.event import TROUBLE_KINDS, UNUSUAL
 from oddwatch.live.alerts.channels import TIMEOUT_S, Alert
 from oddwatch.live.config import Mqtt
 from oddwatch.paths import slug
@@ -75,7 +76,7 @@ class Broker:
     def _introduce(self) -> None:
         """On every connection, because a restarted broker may have forgotten everything."""
         self._published = {}
-        kinds = ["unusual", "covered", "moved", "out_of_focus", "frozen", "signal_lost"]
+        kinds = [UNUSUAL, *TROUBLE_KINDS]
         for camera in self._cameras:
             topic = self._topic(camera)
             node = slug(topic).encode("punycode").decode().strip("-")  # discovery takes ASCII only

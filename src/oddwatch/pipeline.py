@@ -1,18 +1,19 @@
 """The one loop behind files, live cameras and benchmarks: push a frame, get a sample. No I/O."""
 
 import math
+from typing import NamedTuple
 
 from oddwatch.arrays import Pixels
 from oddwatch.detectors.contract import Detector, Observation
 from oddwatch.events.health import Health
-from oddwatch.events.samples import Sample, Status
+from oddwatch.events.samples import Condition, Sample, Status
 from oddwatch.fusion import Fusion
 from oddwatch.model.model import Model
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame
 
 
 class Observing:
-    """The half of the loop that needs no model, which is all that learning runs."""
+    """The part of the loop that needs no model, which is all that learning runs."""
 
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
@@ -31,54 +32,64 @@ class Observing:
         return None if planes is None else Observation(time_s, planes, hour)
 
 
+class Sighting(NamedTuple):
+    """All that scoring needs of one picture."""
+
+    observation: Observation | None
+    restarted: bool
+    condition: Condition
+    brightness: int
+    is_active: bool
+
+
 class Pipeline:
+    """`see` and `judge` share no state, so each may run in a process of its own."""
+
     def __init__(self, model: Model, *, with_heat: bool = False) -> None:
         self._with_heat = with_heat
         self._observing = Observing(model.detector)
         self._last = Sample(0.0, 0.0, Status.WARMING_UP)
-        self.observation: Observation | None = None  # of the latest frame, for live learning
         self._model, self._fuse = model, Fusion(model, with_heat=with_heat)
-        self._restart()
+        self._stream, self._health = model.scorer(), Health(model.profile.views)
 
     def use(self, model: Model) -> None:
         """Score with another version of the model from now on."""
-        learned_more = model.state is not self._model.state
+        if model.state is not self._model.state:
+            self._stream, self._health = model.scorer(), Health(model.profile.views)
         self._model, self._fuse = model, Fusion(model, with_heat=self._with_heat)
-        if learned_more:
-            self._restart()
-
-    def _restart(self) -> None:
-        self._stream, self._health = self._model.scorer(), Health(self._model.profile.views)
-
-    @property
-    def restarted(self) -> bool:
-        return self._observing.restarted
 
     def push(self, frame: Frame, run_s: float, hour: int | None = None) -> Sample:
-        """`run_s` is the frame's time on a clock that keeps going across files.
+        return self.judge(frame, self.see(frame, run_s, hour))
 
-        Scores are at sensitivity 1; whoever reads them applies the sensitivity.
-        """
-        time_s, pixels = frame.time_s, frame.pixels
-        self.observation = None
-        if frame.lost:
-            self._last = Sample(time_s, math.nan, Status.LOST)
-            return self._last
-        if pixels is None:
-            status = Status.REPEATED if self._last.status == Status.ANALYSED else self._last.status
-            return self._last.repeated(time_s, status)
-        self.observation = self._observing.push(
-            pixels, run_s, follows_break=frame.follows_break, hour=hour
+    def see(self, frame: Frame, run_s: float, hour: int | None) -> Sighting | None:
+        """`run_s` is the frame's time on a clock that keeps going across files."""
+        if frame.lost or frame.pixels is None:
+            return None
+        observation = self._observing.push(
+            frame.pixels, run_s, follows_break=frame.follows_break, hour=hour
         )
-        if self.restarted:
-            self._restart()
-        condition = self._health.push(pixels, run_s)
-        maps = self._stream.push(self.observation) if self.observation else None
-        if maps is None:
-            sample = Sample(time_s, 0.0, Status.WARMING_UP)
+        if restarted := self._observing.restarted:
+            self._health = Health(self._model.profile.views)
+        health = self._health
+        condition = health.push(frame.pixels, run_s)
+        return Sighting(observation, restarted, condition, health.brightness, health.is_active)
+
+    def judge(self, frame: Frame, sighting: Sighting | None) -> Sample:
+        """Scores are at sensitivity 1; whoever reads them applies the sensitivity."""
+        if frame.lost:
+            self._last = Sample(frame.time_s, math.nan, Status.LOST)
+            return self._last
+        if sighting is None:
+            status = Status.REPEATED if self._last.status == Status.ANALYSED else self._last.status
+            return self._last.repeated(frame.time_s, status)
+        if sighting.restarted:
+            self._stream = self._model.scorer()
+        seen = sighting.observation
+        if seen and (maps := self._stream.push(seen)) is not None:
+            sample = self._fuse(maps, frame.time_s, sighting.brightness, seen.hour)
         else:
-            sample = self._fuse(maps, time_s, self._health.brightness, hour)
-        sample.condition, sample.brightness = condition, self._health.brightness
-        sample.is_active = self._health.is_active
+            sample = Sample(frame.time_s, 0.0, Status.WARMING_UP)
+        sample.condition, sample.brightness = sighting.condition, sighting.brightness
+        sample.is_active = sighting.is_active
         self._last = sample
         return sample

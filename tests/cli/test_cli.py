@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 from PIL import Image
@@ -86,10 +87,12 @@ def test_bad_usage_shows_the_usage(arguments, tmp_path):
     assert done.returncode == 2 and done.stderr.startswith("Usage: oddwatch")
 
 
+@pytest.mark.parametrize("after_s", [0, 0.02, 0.05])  # while opening, surveying and forking
 @pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_job_has_its_own_exit_code(normal, tmp_path, signal_number):
+def test_an_interrupted_job_has_its_own_exit_code(normal, tmp_path, signal_number, after_s):
     with running([*ODDWATCH, "scan", normal, "-o", tmp_path]) as process:
         wait_for((tmp_path / "oddwatch.db").exists)
+        time.sleep(after_s)
         process.send_signal(signal_number)
         assert process.wait(30) == 130
 

@@ -7,7 +7,8 @@ from click import argument, command, option
 
 import oddwatch
 from oddwatch.cli import options
-from oddwatch.cli.terminal import progress, say, say_json, say_table
+from oddwatch.cli.progress import progress
+from oddwatch.cli.terminal import say, say_json, say_table
 from oddwatch.wording import counted
 
 

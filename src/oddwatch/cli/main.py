@@ -2,12 +2,12 @@
 
 import gc
 import os
-import signal
 import sys
 
 import click
 
 from oddwatch import __version__
+from oddwatch.cli import interruption
 from oddwatch.cli.evaluate import evaluate
 from oddwatch.cli.inspecting import explain, info
 from oddwatch.cli.learn import learn
@@ -30,7 +30,7 @@ def oddwatch() -> None:
 def main() -> None:
     # Nothing here is matrix work, and idle BLAS threads cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interruption.listen()
     sys.path.append("")  # so that --detector module:Class finds a module in the current folder
     try:
         oddwatch(prog_name="oddwatch", standalone_mode=False)

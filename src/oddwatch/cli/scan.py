@@ -9,7 +9,8 @@ from click import IntRange, argument, command, option
 
 import oddwatch
 from oddwatch.cli import options
-from oddwatch.cli.terminal import FINISHED_WITH_GAPS, progress, say, say_json
+from oddwatch.cli.progress import progress
+from oddwatch.cli.terminal import FINISHED_WITH_GAPS, say, say_json
 from oddwatch.wording import format_position
 
 

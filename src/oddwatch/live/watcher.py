@@ -140,7 +140,8 @@ class Watcher:
         )
 
     def _judge(self, session: _Session, frame: Frame) -> None:
-        sample = session.pipeline.push(frame, frame.time_s, self._hour)
+        sighting = session.pipeline.see(frame, frame.time_s, self._hour)
+        sample = session.pipeline.judge(frame, sighting)
         ended = session.builder.push(to_records([sample]))
         ongoing, sensitivity = session.builder.ongoing, session.builder.sensitivity
         session.chronicle.follow(ongoing, ended, frame.time_s)
@@ -149,20 +150,15 @@ class Watcher:
         self.score, self.condition = sample.score * sensitivity, sample.condition
         self.is_alarmed = unusual is not None
         self.heat = None if sample.heat is None else sample.heat * sensitivity
-        if session.adapter:
+        if (adapter := session.adapter) and sighting and frame.pixels is not None:
             is_anomalous = _is_anomalous(sample, sensitivity, unusual)
-            self._absorb(session.adapter, session.pipeline, frame, sample, is_anomalous)
-
-    def _absorb(
-        self, adapter: Adapter, pipeline: Pipeline, frame: Frame, sample: Sample, is_anomalous: bool
-    ) -> None:
-        if pipeline.restarted:
-            adapter.interrupt()
-        if pipeline.observation and frame.pixels is not None:
-            adapter.push(pipeline.observation, frame.pixels, sample, is_anomalous=is_anomalous)
+            if sighting.restarted:
+                adapter.interrupt()
+            if sighting.observation:
+                adapter.push(sighting.observation, frame.pixels, sample, is_anomalous=is_anomalous)
             if adapter.is_due and not is_anomalous and sample.condition < Condition.COVERED:
                 self._adapt(adapter)
-                pipeline.use(self._tuned())
+                session.pipeline.use(self._tuned())
 
     def _adapt(self, adapter: Adapter) -> None:
         if self._model and (updated := adapter.update(self._model)) is not self._model:

@@ -1,5 +1,6 @@
 """Opening a video file safely."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from oddwatch.errors import FootageError
-from oddwatch.paths import as_text
+from oddwatch.paths import as_text, is_remote
 from oddwatch.video.clip import check_frame_size
 from oddwatch.video.frames import MAX_FRAME_PIXELS
 from oddwatch.video.truncation import is_cut_off
@@ -27,7 +28,6 @@ _FORMATS = (
 # sortdts makes AVI follow its index; otherwise it steps over damage and shifts every later time.
 _OPTIONS = {
     "fflags": "+sortdts+genpts",
-    "protocol_whitelist": "none",
     "format_whitelist": ",".join(_FORMATS),
 }
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
@@ -41,11 +41,12 @@ class NotVideoError(FootageError):
 def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     with path.open("rb") as file:
         try:
+            source, access = _nameless(file, is_local=not is_remote(path))
             container = av.open(
-                _Unnamed(file),
+                source,
                 "r",
                 options=DECODER_OPTIONS,
-                container_options=_OPTIONS,
+                container_options=_OPTIONS | access,
                 metadata_errors="replace",
                 buffer_size=1 << 18,
             )
@@ -55,9 +56,17 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             yield container, main_stream(path, container)
 
 
-class _Unnamed:
-    """A file without its name, so that FFmpeg judges it by content alone."""
+def _nameless(file: BinaryIO, *, is_local: bool) -> tuple["str | _Unnamed", dict[str, str]]:
+    """So that FFmpeg judges a file by its content alone, and can open no other.
 
+    A descriptor is the better way: PyAV swallows a Ctrl-C that falls inside a call back to Python.
+    """
+    if is_local and os.name == "posix":
+        return "fd:", {"fd": str(file.fileno()), "protocol_whitelist": "fd"}
+    return _Unnamed(file), {"protocol_whitelist": "none"}
+
+
+class _Unnamed:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self.read, self.tell = file.read, file.tell

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from oddwatch.events.samples import Chunk, Sample
 from oddwatch.footage.wallclock import Clock
 from oddwatch.model.model import Model
-from oddwatch.pipeline import Pipeline
-from oddwatch.video.frames import Frame, Gap
+from oddwatch.pipeline import Pipeline, Sighting
+from oddwatch.video.frames import Frame, FrameSpec, Gap
 from oddwatch.work.reading import Item, read_unit
+from oddwatch.work.sidecar import in_sidecar, is_worth_forking
 from oddwatch.work.units import Unit
 from oddwatch.work.workers import Tick
 
@@ -25,17 +26,27 @@ def samples(
 ) -> Iterator[tuple[Item, Sample | None]]:
     """Everything after the lead-in: each frame with its sample, each gap with None."""
     pipeline = Pipeline(model, with_heat=with_heat)
-    for item in read_unit(unit, model.frame_spec, clock):
-        sample, frame = None, item.content
-        if isinstance(frame, Frame):
-            sample = pipeline.push(frame, item.run_s, item.hour)
-        if item.piece:
+    sighted = _sighted(pipeline, unit, model.frame_spec, clock)
+    for item, sighting in in_sidecar(sighted) if is_worth_forking(unit.seconds) else sighted:
+        sample = pipeline.judge(item.content, sighting) if isinstance(item.content, Frame) else None
+        if item.piece is not None:
             yield item, sample
+
+
+def _sighted(
+    pipeline: Pipeline, unit: Unit, spec: FrameSpec, clock: Clock
+) -> Iterator[tuple[Item, Sighting | None]]:
+    for item in read_unit(unit, spec, clock):
+        sighting = None
+        if isinstance(frame := item.content, Frame):
+            sighting = pipeline.see(frame, item.run_s, item.hour)
+            frame.pixels = None  # of no more use, and costly to send
+        yield item, sighting
 
 
 def analyse(model: Model, task: tuple[Unit, Clock], tick: Tick) -> list[PieceResult]:
     unit, clock = task
-    results = {id(piece): PieceResult() for piece in unit.pieces}
+    results = [PieceResult() for _ in unit.pieces]
     pending: list[Sample] = []
     result, first_frame, frame_s = PieceResult(), 0, 0.0
 
@@ -46,9 +57,10 @@ def analyse(model: Model, task: tuple[Unit, Clock], tick: Tick) -> list[PieceRes
 
     for item, sample in samples(model, unit, clock):
         assert item.piece is not None
-        if results[id(item.piece)] is not result or (sample and Chunk.is_full(pending, sample)):
+        if results[item.piece] is not result or (sample and Chunk.is_full(pending, sample)):
             flush()
-            result, frame_s = results[id(item.piece)], item.piece.recording.clip.frame_interval_s
+            result = results[item.piece]
+            frame_s = unit.pieces[item.piece].recording.clip.frame_interval_s
         result.is_joined = item.is_joined
         if isinstance(item.content, Gap):
             result.gaps.append(item.content)
@@ -57,4 +69,4 @@ def analyse(model: Model, task: tuple[Unit, Clock], tick: Tick) -> list[PieceRes
             pending.append(sample)
             tick(frame_s)
     flush()
-    return list(results.values())
+    return results

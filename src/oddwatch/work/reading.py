@@ -4,8 +4,9 @@ import math
 from collections import deque
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import cv2
 
@@ -15,16 +16,16 @@ from oddwatch.footage.wallclock import Clock
 from oddwatch.video import reader
 from oddwatch.video.frames import Frame, FrameSpec, Gap, Span
 from oddwatch.video.prefetch import prefetch
-from oddwatch.work.units import Piece, Unit
+from oddwatch.work.sidecar import in_sidecar, is_worth_forking
+from oddwatch.work.units import Unit
 
 _BATCH_FRAMES = 32
 _COMPARED_FRAMES = 4
 _CHANGE_LEVEL = 20
 
 
-@dataclass(slots=True)
-class Item:
-    piece: Piece | None  # None during the lead-in
+class Item(NamedTuple):
+    piece: int | None  # which of the unit's pieces; None during the lead-in
     content: Frame | Gap
     run_s: float  # the frame's time on a clock that keeps going across files
     hour: int | None
@@ -32,7 +33,9 @@ class Item:
 
 
 def read_unit(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item, None, None]:
-    return prefetch(_items(_without_idle_lead_in(unit, spec, clock), spec, clock), _BATCH_FRAMES)
+    """Decoded beside the caller's own work."""
+    items = _items(_without_idle_lead_in(unit, spec, clock), spec, clock)
+    return in_sidecar(items) if is_worth_forking(unit.seconds) else prefetch(items, _BATCH_FRAMES)
 
 
 def _without_idle_lead_in(unit: Unit, spec: FrameSpec, clock: Clock) -> Unit:
@@ -44,7 +47,7 @@ def _without_idle_lead_in(unit: Unit, spec: FrameSpec, clock: Clock) -> Unit:
     ending_s = (_COMPARED_FRAMES + 1) * max(clip.frame_interval_s, 1 / (spec.rate_hz or math.inf))
     ending = replace(unit.lead_in[-1], span=Span(max(clip.duration_s - ending_s, 0.0)))
     with closing(_items(Unit(unit.camera, (ending,), (first,)), spec, clock)) as items:
-        is_joined = next((item.is_joined for item in items if item.piece), False)
+        is_joined = next((item.is_joined for item in items if item.piece is not None), False)
     return unit if is_joined else replace(unit, lead_in=())
 
 
@@ -54,7 +57,7 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item, None, N
     for recording, group in groupby((*unit.lead_in, *unit.pieces), lambda p: p.recording):
         pieces = list(group)
         first, last = pieces[0], pieces[-1]
-        wanted = last if any(last is piece for piece in unit.pieces) else None
+        wanted = next((n for n, piece in enumerate(unit.pieces) if piece is last), None)
         is_joined = first.link is Link.CERTAIN
         is_first_picture, minute, hour = True, -1, None
         span, clock_s = Span(first.span.start_s, last.span.end_s), recording.clock_s
@@ -73,7 +76,7 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item, None, N
             if clock_s is not None and (clock_s + content.time_s) // 60 != minute:
                 minute = int(clock_s + content.time_s) // 60
                 hour = clock.at(minute * 60).hour
-            piece = wanted if wanted and content.time_s >= wanted.span.start_s else None
+            piece = wanted if content.time_s >= last.span.start_s else None
             yield Item(piece, content, offset_s + content.time_s, hour, is_joined)
         offset_s += recording.clip.duration_s
 

@@ -130,7 +130,7 @@ def _observe(
     with path.open("wb") as file:
         for item in read_unit(unit, syllabus.spec, syllabus.clock):
             assert item.piece is not None, "learning has no lead-in"
-            clip = item.piece.recording.clip
+            clip = unit.pieces[item.piece].recording.clip
             if isinstance(item.content, Gap):
                 gaps.append((clip.source, item.content))
             else:

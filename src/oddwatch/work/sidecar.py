@@ -1,0 +1,86 @@
+"""One stage of a unit's work in a forked process, where it has a GIL of its own."""
+
+import os
+import pickle
+import signal
+import sys
+import traceback
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+from oddwatch.errors import OddwatchError
+
+_Item = TypeVar("_Item")
+_MIN_FOOTAGE_S = 10.0
+_BATCH = 8
+_PIPE_BYTES = 1 << 20  # the most that Linux grants by default
+
+
+def is_worth_forking(footage_s: float) -> bool:
+    """Only a process with one thread is safe to fork. The command is one; most programs are not."""
+    if footage_s < _MIN_FOOTAGE_S or sys.platform != "linux":
+        return False
+    return len(os.sched_getaffinity(0)) > 1 and len(list(Path("/proc/self/task").glob("*"))) == 1
+
+
+def in_sidecar(items: Iterator[_Item]) -> Generator[_Item, None, None]:
+    import fcntl
+
+    reading, writing = os.pipe()
+    with suppress(OSError):
+        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+    with os.fdopen(reading, "rb") as inbox, os.fdopen(writing, "wb") as outbox:
+        child = 0
+        # Python's hooks around a fork would swallow a Ctrl-C. The child leaves that to us for good.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+        try:
+            try:
+                child = _fork_sender(items, inbox, outbox)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            outbox.close()
+            while batch := _receive(inbox):
+                yield from batch
+        finally:
+            if child:
+                with suppress(ProcessLookupError, ChildProcessError):  # SIGCHLD may be ignored
+                    os.kill(child, signal.SIGKILL)
+                    os.waitpid(child, 0)
+
+
+def _fork_sender(items: Iterator[object], inbox: BinaryIO, outbox: BinaryIO) -> int:
+    if child := os.fork():
+        return child
+    try:
+        inbox.close()  # so that writing fails, and this process ends, if the parent dies
+        _send(items, outbox)
+    finally:
+        os._exit(0)
+
+
+def _send(items: Iterator[object], outbox: BinaryIO) -> None:
+    """Batches, and then an empty one or an error."""
+    message: object = True
+    while message and not isinstance(message, Exception):
+        try:
+            message = list(islice(items, _BATCH))
+        except Exception as error:
+            error.add_note(traceback.format_exc())  # or it would stay behind in this process
+            message = error
+        pickle.dump(message, outbox, pickle.HIGHEST_PROTOCOL)
+        outbox.flush()
+
+
+def _receive(inbox: BinaryIO) -> list[Any]:
+    try:
+        message: list[Any] | Exception = pickle.load(inbox)  # from our own child, never a file
+    except (EOFError, pickle.UnpicklingError):
+        raise OddwatchError(
+            "A process that reads the footage died, perhaps for lack of memory."
+        ) from None
+    if isinstance(message, Exception):
+        raise message
+    return message

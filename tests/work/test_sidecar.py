@@ -1,0 +1,72 @@
+"""The command forks the stages of a scan. These tests' own process has threads, so it cannot."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests.support.archive import outcome
+from tests.support.programs import ODDWATCH, oddwatch, running, wait_for
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+
+FAULTY = """
+from oddwatch.detectors.difference import Difference
+
+class Faulty(Difference):
+    def observer(self):
+        return self
+
+    def observe(self, pixels, time_s):
+        return pixels if time_s < 12 else 1 / 0
+"""
+
+
+@pytest.fixture
+def scanning(archive, model, tmp_path):
+    """The command, once it has forked both of its stages."""
+    command = [*ODDWATCH, "scan", archive / "gate", "-m", model, "-o", tmp_path, "--jobs", "1"]
+    with running(command, stderr=subprocess.PIPE, text=True) as process:
+        family = psutil.Process(process.pid)
+        yield process, wait_for(lambda: (found := family.children(recursive=True))[1:] and found)
+
+
+def test_forked_stages_give_the_same_scores_and_events(archive, model, expected, tmp_path):
+    oddwatch("scan", archive, "-m", model, "-o", tmp_path, "--jobs", "1", "--no-clips")
+    assert outcome(tmp_path) == expected
+
+
+@pytest.mark.parametrize("stage", [0, 1], ids=["observing", "decoding"])
+def test_a_stage_that_dies_fails_the_scan(scanning, tmp_path, stage):
+    process, stages = scanning
+    stages[stage].kill()
+    assert process.wait(30) == 1 and "died" in process.stderr.read()
+    assert not (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT])
+def test_no_stage_outlives_the_command(scanning, signal_number):
+    process, stages = scanning
+    os.kill(process.pid, signal_number)
+    wait_for(lambda: not any(map(is_alive, stages)), 20)
+    assert "Traceback" not in process.stderr.read()
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_an_error_in_a_stage_arrives_with_its_traceback(odd, tmp_path):
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    chosen = ["--detector", "faulty:Faulty"]
+    oddwatch("learn", odd, "--to", "10", "-o", "a.model", *chosen, cwd=tmp_path)
+    command = [*ODDWATCH, "scan", odd, "-m", "a.model", "-o", "out", *chosen]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "ZeroDivisionError" in done.stderr and "faulty.py" in done.stderr

@@ -6,14 +6,15 @@ PATTERN picks runs by name, like 'scene' or 'memae.*Avenue'. The rest keep their
 """
 
 import re
-import sys
 import tempfile
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import oddwatch
-from benchmarks.common import SCENES, data, figures, percent, record, write_table
+from benchmarks.common import SCENES, data, figures, percent, run, write_table
 from oddwatch.detectors import registry
+from oddwatch.wording import counted
 
 DETECTORS = ("scene", "hybrid", "crae", "memae", "difference")
 MEMORY_SIZES = (0, 100, 500, 1000, 2000)
@@ -35,6 +36,12 @@ PAPER_RUNS = {
     "hybrid on Ped2": "-",
     "hybrid on Avenue": "-",
 }
+DETAILS = {"frame_auc_per_clip_scaled": "Offline AUC", "eer": "EER", "rbdc": "RBDC", "tbdc": "TBDC"}
+PROTOCOLS = {
+    "frame_auc": "Live",
+    "frame_auc_per_clip_scaled": "Min-max",
+    "frame_auc_equation_13": "Equation 13",
+}
 
 
 def memae(size: int) -> str:
@@ -43,14 +50,16 @@ def memae(size: int) -> str:
 
 def runs() -> list[str]:
     names = [f"{detector} on {scene}" for detector in DETECTORS for scene in SCENES]
-    names += [f"{run} on {scene}" for run in ABLATIONS.values() for scene in ("Ped2", "Ped1")]
+    names += [
+        f"{entrant} on {scene}" for entrant in ABLATIONS.values() for scene in ("Ped2", "Ped1")
+    ]
     names += [f"{memae(n)} on {scene}" for n in MEMORY_SIZES for scene in ("Ped2", "Avenue")]
     names += [f"scene on Ped1 {half}" for half in ("odd", "even")]
     return list(dict.fromkeys([*names, *PAPER_RUNS, "scene on Ped1 alone"]))
 
 
-def measure(run: str) -> dict:
-    entrant, place = run.split(" on ")
+def measure(name: str) -> dict:
+    entrant, place = name.split(" on ")
     (detector, *pairs), (scene, *variant) = entrant.split(), place.split()
     settings = dict(pair.split("=") for pair in pairs)
     with tempfile.TemporaryDirectory() as folder:
@@ -77,82 +86,52 @@ def half_of_ucsd(dataset: Path, folder: Path, *, odd: bool) -> Path:
     return folder
 
 
-def write_tables() -> None:
-    known = figures("accuracy")
+def auc(name: str) -> str:
+    return percent(figures("accuracy")[name]["frame_auc"])
 
-    def auc(run: str) -> str:
-        return percent(known[run]["frame_auc"]) if run in known else "not run"
 
+def write_accuracy_page() -> None:
+    page = "docs/accuracy.md"
     rows = [[f"`{name}`", *(auc(f"{name} on {scene}") for scene in SCENES)] for name in DETECTORS]
-    write_table("docs/accuracy.md", "live-auc", [["Live AUC", *SCENES], *rows])
+    write_table(page, "live-auc", [["Live AUC", *SCENES], *rows])
     write_table("README.md", "live-auc", [["Live AUC", *SCENES], rows[0], rows[-1]])
 
-    detail = [
-        [
-            "`scene` on",
-            "95% interval",
-            "Offline AUC",
-            "EER",
-            "RBDC",
-            "TBDC",
-            "Events found",
-            "False events",
-        ]
-    ]
+    rows = [["`scene` on", "95% interval", *DETAILS.values(), "Events found", "False events"]]
     for scene in SCENES:
-        run = known[f"scene on {scene}"]
-        alarms, interval = run["alarms"], run["frame_auc_interval"]
-        cells = [
-            percent(run[name]) for name in ("frame_auc_per_clip_scaled", "eer", "rbdc", "tbdc")
-        ]
+        result = figures("accuracy")[f"scene on {scene}"]
+        alarms, interval = result["alarms"], result["frame_auc_interval"]
         spread = " to ".join(map(percent, interval)) if interval else "-"
-        detail.append(
-            [
-                scene,
-                spread,
-                *cells,
-                f"{alarms['events_found']} of {alarms['events']}",
-                alarms["false_events"],
-            ]
-        )
-    write_table("docs/accuracy.md", "scene-detail", detail)
-    halves = [auc(f"scene on Ped1 {variant}") for variant in ("odd", "even", "alone")]
-    write_table(
-        "docs/accuracy.md",
-        "ped1-halves",
-        [["Odd test clips", "Even test clips", "All, with no model"], halves],
-    )
+        cells = [percent(result[name]) for name in DETAILS]
+        found = f"{alarms['events_found']} of {alarms['events']}"
+        rows.append([scene, spread, *cells, found, alarms["false_events"]])
+    write_table(page, "scene-detail", rows)
 
-    claims = [
-        ["Network", "Preset", "Data", "Learning", "Live", "Min-max", "Equation 13", "The paper"]
-    ]
+    header = ["Odd test clips", "Even test clips", "All, with no model"]
+    halves = [auc(f"scene on Ped1 {variant}") for variant in ("odd", "even", "alone")]
+    write_table(page, "ped1-halves", [header, halves])
+
+
+def write_papers_page() -> None:
+    page = "docs/papers.md"
+    rows = [["Network", "Preset", "Data", "Learning", *PROTOCOLS.values(), "The paper"]]
     for name, claim in PAPER_RUNS.items():
-        if run := known.get(name):
-            cells = [
-                percent(run[n])
-                for n in ("frame_auc", "frame_auc_per_clip_scaled", "frame_auc_equation_13")
-            ]
-            cost = f"{run['training_s']:.0f} s on {run['threads']} core{'s' * (run['threads'] > 1)}"
-            preset = "paper" if "paper" in name else "default"
-            claims.append([f"`{name.split()[0]}`", preset, name.split()[-1], cost, *cells, claim])
-    write_table("docs/papers.md", "claims", claims)
-    rows = [
-        [label, auc(f"{run} on Ped2"), auc(f"{run} on Ped1")] for label, run in ABLATIONS.items()
-    ]
-    write_table("docs/papers.md", "ablations", [["Live AUC", "Ped2", "Ped1"], *rows])
-    rows = [
-        [scene, *(auc(f"{memae(n)} on {scene}") for n in MEMORY_SIZES)]
-        for scene in ("Ped2", "Avenue")
-    ]
-    write_table(
-        "docs/papers.md",
-        "memory-sizes",
-        [["`memae`, live AUC", "No memory", *MEMORY_SIZES[1:]], *rows],
-    )
+        result, (network, *_, scene) = figures("accuracy")[name], name.split()
+        cost = f"{result['training_s']:.0f} s on {counted(result['threads'], 'core')}"
+        cells = [percent(result[protocol]) for protocol in PROTOCOLS]
+        preset = "paper" if "paper" in name else "default"
+        rows.append([f"`{network}`", preset, scene, cost, *cells, claim])
+    write_table(page, "claims", rows)
+
+    rows = [[label, auc(f"{a} on Ped2"), auc(f"{a} on Ped1")] for label, a in ABLATIONS.items()]
+    write_table(page, "ablations", [["Live AUC", "Ped2", "Ped1"], *rows])
+
+    rows = [["`memae`, live AUC", "No memory", *MEMORY_SIZES[1:]]]
+    for scene in ("Ped2", "Avenue"):
+        rows.append([scene, *(auc(f"{memae(size)} on {scene}") for size in MEMORY_SIZES)])
+    write_table(page, "memory-sizes", rows)
 
 
 if __name__ == "__main__":
-    for name in runs():
-        if re.search("".join(sys.argv[1:2]), name):
-            record("accuracy", name, measure(name))
-    write_tables()
+    run("accuracy", {name: partial(measure, name) for name in runs()})
+    write_accuracy_page()
+    write_papers_page()

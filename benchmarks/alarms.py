@@ -3,14 +3,12 @@
 python -m benchmarks.alarms [PATTERN]
 """
 
-import re
-import sys
 from dataclasses import replace
 
 import numpy as np
 
 import oddwatch
-from benchmarks.common import SCENES, WORK, data, figures, record, write_table
+from benchmarks.common import SCENES, WORK, data, figures, run, write_table
 from oddwatch.detectors.scene.detector import Scene
 from oddwatch.evaluation import metrics
 from oddwatch.evaluation.layouts import open_dataset
@@ -139,7 +137,7 @@ def write_tables() -> None:
     )
     whole = known["cues"]["all"]
     rows = [
-        [f"`{name}`", *(f"{100 * (a - b) + 0:+.1f}" for a, b in zip(whole, row, strict=True))]
+        [f"`{name}`", *(f"{100 * (a - b):+z.1f}" for a, b in zip(whole, row, strict=True))]
         for name, row in known["cues"].items()
         if name != "all"
     ]
@@ -147,7 +145,5 @@ def write_tables() -> None:
 
 
 if __name__ == "__main__":
-    for part in (promise, night, cues):
-        if re.search("".join(sys.argv[1:2]), part.__name__):
-            record("alarms", part.__name__, part())
+    run("alarms", {"promise": promise, "night": night, "cues": cues})
     write_tables()

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import filelock
@@ -30,7 +31,7 @@ def figures(name: str) -> dict:
     return json.loads(path.read_text()) if path.exists() else {}
 
 
-def record(name: str, key: str, value: dict) -> None:
+def _record(name: str, key: str, value: dict) -> None:
     WORK.mkdir(exist_ok=True)
     with filelock.FileLock(WORK / "figures.lock"):
         rounded = json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 4))
@@ -38,6 +39,13 @@ def record(name: str, key: str, value: dict) -> None:
         lines = ",\n".join(f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in entries)
         (ROOT / "benchmarks" / "figures" / f"{name}.json").write_text(f"{{\n{lines}\n}}\n")
     print(key, rounded, flush=True)
+
+
+def run(name: str, parts: Mapping[str, Callable[[], dict]]) -> None:
+    """Measure the parts that the command line's pattern picks. The rest keep their figures."""
+    for key, measure in parts.items():
+        if re.search("".join(sys.argv[1:2]), key):
+            _record(name, key, measure())
 
 
 def write_table(page: str, name: str, rows: list[list]) -> None:
@@ -55,3 +63,9 @@ def write_table(page: str, name: str, rows: list[list]) -> None:
 
 def percent(value: float | None) -> str:
     return "-" if value is None else f"{100 * value:.1f}"
+
+
+def write_measures(page: str, name: str, parts: Iterable[str]) -> None:
+    """For parts that each give a few sentences and their results."""
+    rows = [list(row) for part in parts for row in figures(name)[part].items()]
+    write_table(page, name, [["Measure", "Result"], *rows])

@@ -9,6 +9,11 @@ from oddwatch.synthetic import cast
 from oddwatch.synthetic.camera import Camera
 
 VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")  # from Debian's opencv-doc
+ENCODERS = {
+    "libx264": "-c:v libx264",
+    "libx265": "-c:v libx265 -x265-params log-level=none",
+    "camera": "-c:v libx264 -bf 0 -refs 1 -b:v 4M",  # as most encode: every frame must be decoded
+}
 
 
 def made(name: str, *arguments: object) -> Path:
@@ -16,25 +21,16 @@ def made(name: str, *arguments: object) -> Path:
     if not path.exists():
         WORK.mkdir(exist_ok=True)
         draft = path.with_stem("draft")
-        command = [
-            "ffmpeg",
-            "-v",
-            "error",
-            "-y",
-            *map(str, arguments),
-            "-map_metadata",
-            "-1",
-            draft,
-        ]
-        subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
+        command = ["ffmpeg", "-v", "error", "-y", *map(str, arguments), "-map_metadata", "-1"]
+        subprocess.run([*command, draft], check=True, stdin=subprocess.DEVNULL)
         draft.rename(path)
     return path
 
 
-def encoded(name: str, source: Path, size: str, codec: str = "libx264", filters: str = "") -> Path:
-    options = ["-preset", "veryfast"] + ["-x265-params", "log-level=none"] * (codec == "libx265")
-    scale = f"{filters}scale={size},setsar=1,format=yuv420p"
-    return made(name, "-i", source, "-vf", scale, "-r", 25, "-c:v", codec, "-g", 50, *options)
+def encoded(name: str, source: Path, size: str, encoder: str = "libx264") -> Path:
+    scale = f"scale={size},setsar=1,format=yuv420p"
+    options = ["-r", 25, "-g", 50, "-preset", "veryfast", *ENCODERS[encoder].split()]
+    return made(name, "-i", source, "-vf", scale, *options)
 
 
 def looped(path: Path, times: int) -> Path:
@@ -49,11 +45,11 @@ def busy() -> Path:
     return made("busy.mp4", *inputs, "-filter_complex", joined, "-preset", "veryfast", "-g", 50)
 
 
-def traffic(size: str, seconds: int, codec: str = "libx264") -> Path:
+def traffic(size: str, seconds: int, encoder: str = "libx264") -> Path:
     source = made(
         f"traffic-{seconds}.mp4", "-i", data() / "formats/traffic.mp4", "-t", seconds, "-c", "copy"
     )
-    return encoded(f"traffic-{size}-{codec}.mp4", source, size, codec)
+    return encoded(f"traffic-{size}-{encoder}.mp4", source, size, encoder)
 
 
 def vtest() -> Path:

@@ -3,9 +3,7 @@
 python -m benchmarks.live [PATTERN]
 """
 
-import re
 import statistics
-import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
@@ -15,7 +13,7 @@ import psutil
 import requests
 
 from benchmarks import footage
-from benchmarks.common import WORK, figures, record, write_table
+from benchmarks.common import WORK, run, write_measures
 from benchmarks.timing import ODDWATCH, model_of
 from oddwatch.synthetic import cast
 from oddwatch.synthetic.camera import Camera
@@ -32,11 +30,8 @@ def camera_like(source: Path) -> Path:
 @contextmanager
 def site(video: Path, model: Path, count: int):
     with ExitStack() as stack:
-        folder, rtsp, http = (
-            Path(stack.enter_context(tempfile.TemporaryDirectory())),
-            free_port(),
-            free_port(),
-        )
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        rtsp, http = free_port(), free_port()
         hook = stack.enter_context(webhook())
         stack.enter_context(rtsp_server(folder, rtsp))
         publisher = stack.enter_context(publishing(video, rtsp))
@@ -96,25 +91,16 @@ def capacity() -> dict:
 
 
 def soak() -> dict:
-    with site(camera_like(footage.eventful()), model_of(footage.eventful()), 2) as (
-        process,
-        _,
-        hook,
-    ):
+    video, model = camera_like(footage.eventful()), model_of(footage.eventful())
+    with site(video, model, 2) as (process, _, hook):
         megabytes = [time.sleep(10) or process.memory_info().rss / 2**20 for _ in range(120)]
     quarters = [f"{statistics.median(megabytes[n : n + 30]):.0f}" for n in range(0, 120, 30)]
-    return {
-        (
-            f"Memory in each quarter of 20 minutes, two cameras, {len(hook.received)} alerts"
-        ): ", ".join(quarters) + " MB"
-    }
+    measure = f"Memory in each quarter of 20 minutes, two cameras, {len(hook.received)} alerts"
+    return {measure: f"{', '.join(quarters)} MB"}
 
 
-PARTS = (delay, capacity, soak)
+PARTS = {"delay": delay, "capacity": capacity, "soak": soak}
 
 if __name__ == "__main__":
-    for part in PARTS:
-        if re.search("".join(sys.argv[1:2]), part.__name__):
-            record("live", part.__name__, part())
-    rows = [list(row) for part in PARTS for row in figures("live").get(part.__name__, {}).items()]
-    write_table("docs/watching.md", "live", [["Measure", "Result"], *rows])
+    run("live", PARTS)
+    write_measures("docs/watching.md", "live", PARTS)

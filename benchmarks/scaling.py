@@ -3,15 +3,13 @@
 python -m benchmarks.scaling [PATTERN]
 """
 
-import re
 import shutil
-import sys
 from pathlib import Path
 
 import oddwatch
 from benchmarks import footage
-from benchmarks.common import WORK, figures, record, write_table
-from benchmarks.timing import ODDWATCH, OUT, cost, model_of, scan
+from benchmarks.common import WORK, run, write_measures
+from benchmarks.timing import OUT, cost, learn, model_of, scan
 from oddwatch.synthetic import cast
 from tests.support.programs import without_network
 
@@ -33,7 +31,7 @@ def length() -> dict:
     short, long = (footage.looped(footage.eventful(), times) for times in (2, 20))
     for job, command in (
         ("scan", lambda p: scan(p, "-m", model, "--no-clips", "-j", 1)),
-        ("learn", lambda p: [*ODDWATCH, "learn", p, "-o", OUT / "a.model", "-j", 1]),
+        ("learn", lambda p: learn(p, "-j", 1)),
     ):
         small, large = cost(command(short)), cost(command(long))
         rows[f"`{job}` of 20 minutes over 2: time"] = f"{large.seconds / small.seconds:.1f}x"
@@ -55,16 +53,13 @@ def workers() -> dict:
     return rows
 
 
-def ray(minutes: float = 0.6) -> dict:
-    """The job takes about `minutes`. Ray's cost is mostly its start, so a longer job dilutes it."""
+def ray(files: int = 8) -> dict:
+    """Ray's cost is mostly its start, which a longer job dilutes. 80 files take ten minutes."""
     path = footage.looped(footage.traffic("1920:1080", 20), 6)
-    job = scan(copies(path, round(7 * minutes)), "-m", model_of(path), "--no-clips")
+    job = scan(copies(path, files), "-m", model_of(path), "--no-clips")
     pool, cluster = cost(job).seconds, cost(without_network([*job, "--ray", "local"])).seconds
-    return {
-        (
-            f"Time that `--ray local` adds to a job of {pool / 60:.1f} minutes"
-        ): f"{cluster / pool - 1:.0%}"
-    }
+    measure = f"Time that `--ray local` adds to a job of {pool / 60:.1f} minutes"
+    return {measure: f"{cluster / pool - 1:.0%}"}
 
 
 def many_files() -> dict:
@@ -86,24 +81,16 @@ def quick(minutes: int = 60) -> dict:
     night = footage.made(
         f"night-{minutes}.mp4", "-f", "concat", "-i", WORK / "night.txt", "-c", "copy"
     )
-    job = scan(night, "-m", model_of(night), "--no-clips")
+    job = scan(night, "-m", model_of(footage.looped(empty, 15), 300), "--no-clips")
     full_s, full = cost(job).seconds, oddwatch.Results(OUT).events
     quick_s, found = cost([*job, "--quick"]).seconds, oddwatch.Results(OUT).events
     hits = sum(any(e.start_s <= f.end_s and f.start_s <= e.end_s for f in found) for e in full)
-    return {
-        (
-            f"`--quick` against a full scan, {minutes} mostly empty minutes at 1080p"
-        ): f"{full_s / quick_s:.1f}x, finding {hits} of {len(full)} events"
-    }
+    measure = f"`--quick` against a full scan, {minutes} mostly empty minutes at 1080p"
+    return {measure: f"{full_s / quick_s:.1f}x, finding {hits} of {len(full)} events"}
 
 
-PARTS = (length, workers, ray, many_files, quick)
+PARTS = {"length": length, "workers": workers, "ray": ray, "many_files": many_files, "quick": quick}
 
 if __name__ == "__main__":
-    for part in PARTS:
-        if re.search("".join(sys.argv[1:2]), part.__name__):
-            record("scaling", part.__name__, part())
-    rows = [
-        list(row) for part in PARTS for row in figures("scaling").get(part.__name__, {}).items()
-    ]
-    write_table("docs/archives.md", "scaling", [["Measure", "Result"], *rows])
+    run("scaling", PARTS)
+    write_measures("docs/archives.md", "scaling", PARTS)

@@ -1,4 +1,4 @@
-"""A made-up results folder of a month of scores and a million events, for timing queries."""
+"""A made-up results folder of any size, for timing queries."""
 
 import shutil
 from dataclasses import replace
@@ -19,10 +19,9 @@ from oddwatch.results.store import open_store
 from oddwatch.video.frames import Span
 
 START_S = 1_798_761_600
-_HOURS, _EVENTS = 30 * 24, 1_000_000
 
 
-def build() -> Path:
+def build(hours: int, event_count: int) -> Path:
     folder, random = WORK / "large-store", np.random.default_rng(0)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -35,12 +34,12 @@ def build() -> Path:
         for m, row in enumerate(scores)
     ]
     with open_store(folder, create=True) as store, store:
-        save_camera(store, "month", model="", sensitivity=1, notes=[], picture=b"", zones=Zones())
-        for number in range(_HOURS):
+        save_camera(store, "street", model="", sensitivity=1, notes=[], picture=b"", zones=Zones())
+        for number in range(hours):
             store.execute(
                 """INSERT INTO clips (id, location, source, camera, clock_s, axis_s,
                 duration_s, position, wanted)
-                VALUES (?1, ?1, ?1, 'month', ?2, ?2, 3600, ?1, '[[0, 3600]]')""",
+                VALUES (?1, ?1, ?1, 'street', ?2, ?2, 3600, ?1, '[[0, 3600]]')""",
                 (number, START_S + 3600 * number),
             )
             reasons = {"speed": "Fast", "size": "Large"}
@@ -51,9 +50,9 @@ def build() -> Path:
                 ),
                 hour,
             )
-        event = Event("unusual", 0, 2, 1, 1, NO_BOX, "Fast (centre)", camera="month")
-        for number, score in enumerate((1 + random.exponential(size=_EVENTS)).tolist()):
-            clip, start_s = divmod(number * 3600 * _HOURS / _EVENTS, 3600)
+        event = Event("unusual", 0, 2, 1, 1, NO_BOX, "Fast (centre)", camera="street")
+        for number, score in enumerate((1 + random.exponential(size=event_count)).tolist()):
+            clip, start_s = divmod(number * 3600 * hours / event_count, 3600)
             one = replace(
                 event,
                 id=f"{number:016}",

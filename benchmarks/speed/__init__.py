@@ -1,0 +1,1 @@
+"""Every feature through every interface, against decoding alone and against DVR-Scan."""

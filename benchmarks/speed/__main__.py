@@ -1,0 +1,10 @@
+"""python -m benchmarks.speed [PATTERN], on an idle machine."""
+
+from benchmarks.common import figures, run
+from benchmarks.speed import detectors, jobs, queries, scanning
+
+SECTIONS = (scanning, jobs, detectors, queries)
+
+run("speed", {name: part for section in SECTIONS for name, part in section.PARTS.items()})
+for section in SECTIONS:
+    section.write_tables(figures("speed"))

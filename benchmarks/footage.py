@@ -12,7 +12,7 @@ VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")  # from Debian
 ENCODERS = {
     "libx264": "-c:v libx264",
     "libx265": "-c:v libx265 -x265-params log-level=none",
-    "camera": "-c:v libx264 -bf 0 -refs 1 -b:v 4M",  # as most encode: every frame must be decoded
+    "camera": "-c:v libx264 -bf 0 -refs 1 -b:v 4M",  # as many encode: every frame must be decoded
 }
 
 

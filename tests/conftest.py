@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +25,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 cv2.setNumThreads(1)
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)

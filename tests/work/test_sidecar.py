@@ -11,7 +11,10 @@ import pytest
 from tests.support.archive import outcome
 from tests.support.programs import ODDWATCH, oddwatch, running, wait_for
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2,
+    reason="only Linux forks, and only with a core to spare",
+)
 
 FAULTY = """
 from oddwatch.detectors.difference import Difference

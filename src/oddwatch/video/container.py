@@ -1,10 +1,8 @@
 """Opening a video file safely."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 import av
 from av.container import InputContainer
@@ -12,9 +10,10 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from oddwatch.errors import FootageError
-from oddwatch.paths import as_text, is_remote
+from oddwatch.paths import as_text
 from oddwatch.video.clip import check_frame_size
 from oddwatch.video.frames import MAX_FRAME_PIXELS
+from oddwatch.video.nameless import open_nameless
 from oddwatch.video.truncation import is_cut_off
 
 # Bare streams, which hold no times of their own.
@@ -28,6 +27,7 @@ _FORMATS = (
 # sortdts makes AVI follow its index; otherwise it steps over damage and shifts every later time.
 _OPTIONS = {
     "fflags": "+sortdts+genpts",
+    "protocol_whitelist": "none",
     "format_whitelist": ",".join(_FORMATS),
 }
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
@@ -39,14 +39,13 @@ class NotVideoError(FootageError):
 
 @contextmanager
 def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
-    with path.open("rb") as file:
+    with open_nameless(path) as file:
         try:
-            source, access = _nameless(file, is_local=not is_remote(path))
             container = av.open(
-                source,
+                file,
                 "r",
                 options=DECODER_OPTIONS,
-                container_options=_OPTIONS | access,
+                container_options=_OPTIONS,
                 metadata_errors="replace",
                 buffer_size=1 << 18,
             )
@@ -54,28 +53,6 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
             raise NotVideoError(f"{as_text(path)} {_why_unopened(path)}") from error
         with container:
             yield container, main_stream(path, container)
-
-
-def _nameless(file: BinaryIO, *, is_local: bool) -> tuple["str | _Unnamed", dict[str, str]]:
-    """So that FFmpeg judges a file by its content alone, and can open no other.
-
-    A descriptor is the better way: PyAV swallows a Ctrl-C that falls inside a call back to Python.
-    """
-    if is_local and os.name == "posix":
-        return "fd:", {"fd": str(file.fileno()), "protocol_whitelist": "fd"}
-    return _Unnamed(file), {"protocol_whitelist": "none"}
-
-
-class _Unnamed:
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self.read, self.tell = file.read, file.tell
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        try:
-            return self._file.seek(offset, whence)
-        except OSError:
-            return -1  # damaged files ask for impossible places; FFmpeg expects a code
 
 
 def main_stream(path: Path, container: InputContainer) -> VideoStream:

@@ -64,6 +64,7 @@ def test_learn_info_and_scan(normal, odd, tmp_path):
         ("info missing.model", 1, "does not exist"),
         ("review nothing", 1, "holds no oddwatch results"),
         ("scan odd.mp4 -o out --sensitivity 0", 2, "Sensitivity must be"),
+        ("scan odd.mp4 -o out --mask=", 2, "cannot be read as a picture"),
         ("scan odd.mp4 -o out --fps nan", 2, "frame rate must be"),
         ("scan rtsp://me:hunter2@127.0.0.1/a -o out", 2, "Use oddwatch watch"),
     ],

@@ -104,7 +104,9 @@ def footage(**given: Any) -> "oddwatch.Footage":
         metavar="ZONE",
         help="A polygon to watch; everything outside is ignored.",
     ),
-    mask=option("--mask", metavar="PICTURE", help="White is watched and black is ignored."),
+    mask=option(
+        "--mask", type=PATH, metavar="PICTURE", help="White is watched and black is ignored."
+    ),
 )
 def zones(**given: Any) -> "oddwatch.Zones | None":
     from oddwatch.model.zones import read_zones

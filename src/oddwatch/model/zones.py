@@ -11,6 +11,7 @@ from PIL import Image
 
 from oddwatch.arrays import Grid, Pixels
 from oddwatch.errors import UsageError
+from oddwatch.paths import StrPath
 
 Polygon: TypeAlias = tuple[tuple[float, float], ...]  # corners, as fractions of the frame
 
@@ -55,7 +56,7 @@ class Zones:
 
 
 def read_zones(
-    ignore: Iterable[str | Polygon], only: Iterable[str | Polygon], mask: str | None
+    ignore: Iterable[str | Polygon], only: Iterable[str | Polygon], mask: StrPath | None
 ) -> Zones | None:
     """From options or a configuration. None if they set no zone."""
     ignored, watched = (

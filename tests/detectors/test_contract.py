@@ -38,6 +38,13 @@ def test_scores_are_live_repeatable_and_located(learned, odd):
     )
 
 
+def test_an_observer_never_changes_planes_that_it_gave_away(learned, odd):
+    observer = oddwatch.load_model(learned).detector.observer()
+    observed = (observer.observe(*timed) for timed in seen_by(learned, odd)[40:70])
+    pairs = [(planes, planes.copy()) for planes in observed if planes is not None]
+    assert len(pairs) > 20 and all(np.array_equal(*pair) for pair in pairs)
+
+
 def test_a_saved_model_scans_and_takes_more_footage(learned, odd, tmp_path):
     model = oddwatch.load_model(learned)
     updated = oddwatch.learn(Footage(odd, end=5), tmp_path / "more.model", update=learned)

@@ -17,14 +17,40 @@ pytestmark = pytest.mark.skipif(
 )
 
 FAULTY = """
+from oddwatch.work.sidecar import in_sidecar
+
+def faulty():
+    yield 1 / 0
+
+list(in_sidecar(faulty()))
+"""
+THRIFTY = """
+import cv2
 from oddwatch.detectors.difference import Difference
 
-class Faulty(Difference):
+class Fresh(Difference):
+    reuses = False
+
     def observer(self):
-        return self
+        return Changes(self.reuses)
+
+    def scorer(self, state):
+        return lambda: self
+
+    def push(self, seen):
+        return {cue: seen.planes.astype("float32") for cue in self.cues}
+
+class Reused(Fresh):
+    reuses = True
+
+class Changes:
+    def __init__(self, reuses):
+        self.reuses, self.first, self.array = reuses, None, None
 
     def observe(self, pixels, time_s):
-        return pixels if time_s < 12 else 1 / 0
+        self.first = pixels if self.first is None else self.first
+        self.array = cv2.absdiff(pixels, self.first, self.array if self.reuses else None)
+        return self.array
 """
 
 
@@ -65,11 +91,14 @@ def is_alive(process):
         return False
 
 
-def test_an_error_in_a_stage_arrives_with_its_traceback(odd, tmp_path):
-    (tmp_path / "faulty.py").write_text(FAULTY)
-    chosen = ["--detector", "faulty:Faulty"]
-    oddwatch("learn", odd, "--to", "10", "-o", "a.model", *chosen, cwd=tmp_path)
-    command = [*ODDWATCH, "scan", odd, "-m", "a.model", "-o", "out", *chosen]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+def test_an_error_in_a_stage_arrives_with_its_traceback():
+    done = subprocess.run([sys.executable, "-c", FAULTY], capture_output=True, text=True)
     assert done.returncode == 1
-    assert "ZeroDivisionError" in done.stderr and "faulty.py" in done.stderr
+    assert "ZeroDivisionError" in done.stderr and "in faulty" in done.stderr
+
+
+def test_a_users_observer_may_reuse_its_array(odd, tmp_path):
+    (tmp_path / "thrifty.py").write_text(THRIFTY)
+    for name in ("Fresh", "Reused"):
+        oddwatch("scan", odd, "-o", name, "--detector", f"thrifty:{name}", cwd=tmp_path)
+    assert outcome(tmp_path / "Reused") == outcome(tmp_path / "Fresh")

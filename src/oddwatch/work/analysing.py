@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from oddwatch.detectors import registry
 from oddwatch.events.samples import Chunk, Sample
 from oddwatch.footage.wallclock import Clock
 from oddwatch.model.model import Model
@@ -27,7 +28,10 @@ def samples(
     """Everything after the lead-in: each frame with its sample, each gap with None."""
     pipeline = Pipeline(model, with_heat=with_heat)
     sighted = _sighted(pipeline, unit, model.frame_spec, clock)
-    for item, sighting in in_sidecar(sighted) if is_worth_forking(unit.seconds) else sighted:
+    # Others' observers may reuse their arrays, use a GPU, or share state with their streams.
+    if registry.name_of(model.detector) in registry.BUILT_IN and is_worth_forking(unit.seconds):
+        sighted = in_sidecar(sighted)
+    for item, sighting in sighted:
         sample = pipeline.judge(item.content, sighting) if isinstance(item.content, Frame) else None
         if item.piece is not None:
             yield item, sample

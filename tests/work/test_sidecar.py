@@ -24,6 +24,13 @@ def faulty():
 
 list(in_sidecar(faulty()))
 """
+POLICIES = """
+import os, sys
+from oddwatch.work.sidecar import in_sidecar
+
+os.sched_setscheduler(0, int(sys.argv[1]), os.sched_param(0))
+print(*in_sidecar(map(os.sched_getscheduler, [0])), os.sched_getscheduler(0))
+"""
 THRIFTY = """
 import cv2
 from oddwatch.detectors.difference import Difference
@@ -95,6 +102,13 @@ def test_an_error_in_a_stage_arrives_with_its_traceback():
     done = subprocess.run([sys.executable, "-c", FAULTY], capture_output=True, text=True)
     assert done.returncode == 1
     assert "ZeroDivisionError" in done.stderr and "in faulty" in done.stderr
+
+
+@pytest.mark.parametrize(("chosen", "in_stage"), [("OTHER", "BATCH"), ("IDLE", "IDLE")])
+def test_a_stage_is_batch_work_unless_the_user_chose_otherwise(chosen, in_stage):
+    chosen, in_stage = (str(getattr(os, f"SCHED_{name}")) for name in (chosen, in_stage))
+    policies = subprocess.check_output([sys.executable, "-c", POLICIES, chosen], text=True)
+    assert policies.split() == [in_stage, chosen]
 
 
 def test_a_users_observer_may_reuse_its_array(odd, tmp_path):

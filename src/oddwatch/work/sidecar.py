@@ -56,9 +56,17 @@ def _fork_sender(items: Iterator[object], inbox: BinaryIO, outbox: BinaryIO) -> 
         return child
     try:
         inbox.close()  # so that writing fails, and this process ends, if the parent dies
+        _wait_for_turns()
         _send(items, outbox)
     finally:
         os._exit(0)
+
+
+def _wait_for_turns() -> None:
+    """Or each thread that wakes would interrupt a frame's decoding. A user's own policy stays."""
+    with suppress(OSError):  # sandboxes may refuse
+        if os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _send(items: Iterator[object], outbox: BinaryIO) -> None:

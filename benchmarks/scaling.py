@@ -53,8 +53,8 @@ def workers() -> dict:
     return rows
 
 
-def ray(files: int = 8) -> dict:
-    """Ray's cost is mostly its start, which a longer job dilutes. 80 files take ten minutes."""
+def ray(files: int = 80) -> dict:
+    """Ray's cost is mostly its start, so the job must be of a real length."""
     path = footage.looped(footage.traffic("1920:1080", 20), 6)
     job = scan(copies(path, files), "-m", model_of(path), "--no-clips")
     pool, cluster = cost(job).seconds, cost(without_network([*job, "--ray", "local"])).seconds

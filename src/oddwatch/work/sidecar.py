@@ -56,13 +56,13 @@ def _fork_sender(items: Iterator[object], inbox: BinaryIO, outbox: BinaryIO) -> 
         return child
     try:
         inbox.close()  # so that writing fails, and this process ends, if the parent dies
-        _wait_for_turns()
+        _schedule_as_batch()
         _send(items, outbox)
     finally:
         os._exit(0)
 
 
-def _wait_for_turns() -> None:
+def _schedule_as_batch() -> None:
     """Or each thread that wakes would interrupt a frame's decoding. A user's own policy stays."""
     with suppress(OSError):  # sandboxes may refuse
         if os.sched_getscheduler(0) == os.SCHED_OTHER:

@@ -13,7 +13,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: |
+            3.15
+            3.14
       - uses: mamba-org/setup-micromamba@v2
       - name: Allow the network namespaces that the Ray tests run in
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
@@ -30,7 +32,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
       - run: pip install ".[networks]" pytest hypothesis scikit-learn
       - run: oddwatch demo
       - run: pytest tests/detectors tests/events tests/model tests/live/test_adapting.py

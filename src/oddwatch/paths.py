@@ -3,12 +3,12 @@
 import os
 import re
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import cast
 from urllib.parse import urlsplit
 
 from oddwatch.errors import UsageError, missing_extra
 
-StrPath: TypeAlias = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 
 def as_text(path: StrPath) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +13,7 @@ class Progress:
     note: str = ""
 
 
-OnProgress: TypeAlias = Callable[[Progress], None]
+type OnProgress = Callable[[Progress], None]
 
 
 def ignore_progress(progress: Progress) -> None:

@@ -155,3 +155,20 @@ def test_without_pytorch_the_error_gives_the_install_command(odd, tmp_path):
     (tmp_path / "torch.py").write_text("raise ImportError")
     done = oddwatch("learn", odd, "-o", "a.model", "--detector", "crae", cwd=tmp_path)
     assert done.returncode == 1 and 'pip install ".[networks]"' in done.stderr
+
+
+def test_training_a_network_ends_without_a_word_on_standard_error(odd, tmp_path):
+    done = oddwatch(
+        "learn",
+        odd,
+        "--to",
+        4,
+        "-o",
+        tmp_path / "a.model",
+        "--detector",
+        "crae",
+        "--steps",
+        2,
+        "--json",
+    )
+    assert (done.returncode, done.stderr) == (0, "")

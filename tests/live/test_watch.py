@@ -4,11 +4,9 @@ import base64
 import json
 import signal
 import socket
-import subprocess
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
-import pytest
 import requests
 
 import oddwatch
@@ -20,43 +18,15 @@ from tests.support import programs
 from tests.support.footage import colour_frames, encode, unusual
 from tests.support.listeners import mjpeg_camera, subscriber, webhook
 from tests.support.programs import (
-    ODDWATCH,
     broker,
     free_port,
     publishing,
     rtsp_server,
-    running,
     wait_for,
+    watching,
 )
 
 PASSWORD = "s3cret-word"
-
-
-@pytest.fixture
-def loop(once, camera):
-    """Eight seconds of an empty street with one runner."""
-    return once(
-        "loop.mp4",
-        lambda path: encode(
-            path, (p for p, _ in camera.film(cast.runner(2), 8)), fps=10, options={"bf": "0"}
-        ),
-    )
-
-
-@contextmanager
-def watching(folder, config):
-    port = free_port()
-    (folder / "cameras.toml").write_text(config)
-    command = [*ODDWATCH, "watch", folder / "cameras.toml", "-o", folder / "site", "--port", port]
-    with (
-        (folder / "log").open("a") as log,
-        running(command, port, stdout=log, stderr=subprocess.STDOUT) as process,
-    ):
-        process.url = f"http://127.0.0.1:{port}"
-        process.get = lambda path, **query: requests.get(process.url + path, query, timeout=30)
-        process.events = lambda **query: process.get("/api/events", **query).json()["events"]
-        process.states = lambda: process.get("/healthz").json()["cameras"]
-        yield process
 
 
 def test_an_anomaly_reaches_everyone_and_no_alert_is_lost_in_an_outage(loop, model, tmp_path, page):

@@ -59,8 +59,8 @@ def encode(
         stream = output.add_stream(
             codec, fps, options={"g": "10", **_QUICK.get(codec, {}), **dict(options)}
         )
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pixels or ("yuvj420p" if codec == "mjpeg" else "yuv420p")
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels or ("yuvj420p" if codec == "mjpeg" else "yuv420p")
         stream.codec_context.time_base = tick
         if pixels == "gray":
             stream.codec_context.color_range = 2  # full

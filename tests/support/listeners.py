@@ -11,11 +11,13 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 
 @contextmanager
-def _serving(handler):
+def _serving(handler, tls=None):
     handler.log_message = lambda *_: None
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
         yield server
         server.shutdown()
 
@@ -37,7 +39,7 @@ def webhook():
         yield server
 
 
-def mjpeg_camera(jpegs, fps):
+def mjpeg_camera(jpegs, fps, tls=None):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
@@ -53,7 +55,7 @@ def mjpeg_camera(jpegs, fps):
                     )
                     self.wfile.write(head.encode() + jpeg + b"\r\n")
 
-    return _serving(Handler)
+    return _serving(Handler, tls)
 
 
 @contextmanager

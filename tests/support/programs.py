@@ -1,5 +1,6 @@
 """Real programs, started on loopback."""
 
+import getpass
 import shutil
 import socket
 import subprocess
@@ -8,6 +9,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
+import requests
 
 ODDWATCH = [sys.executable, "-m", "oddwatch"]
 BROWSER_ARGUMENTS = [
@@ -77,18 +79,20 @@ def running(command, port=None, **options):
 
 
 @contextmanager
-def rtsp_server(folder, port, password="s3cret-word"):
+def rtsp_server(folder, port, password="s3cret-word", *, tls_port=None):
     """Anyone may publish. Reading takes the user `viewer` and the password."""
+    tls = f"rtspEncryption: optional\nrtspsAddress: 127.0.0.1:{tls_port}" if tls_port else ""
     (folder / "mediamtx.yml").write_text(f"""
 rtspAddress: 127.0.0.1:{port}
 rtspTransports: [tcp]
+{tls}
 rtmp: false
 hls: false
 webrtc: false
 srt: false
 authInternalUsers:
   - {{user: any, permissions: [{{action: publish}}]}}
-  - {{user: viewer, pass: {password}, permissions: [{{action: read}}]}}
+  - {{user: viewer, pass: "{password}", permissions: [{{action: read}}]}}
 paths:
   all_others:
 """)
@@ -112,6 +116,41 @@ def publishing(video, port, name="cam"):
     )
 
 
-def broker(folder, port):
-    (folder / "mosquitto.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
+def broker(folder, port, *, tls=False):
+    lines = [f"listener {port} 127.0.0.1", "allow_anonymous true", f"user {getpass.getuser()}"]
+    lines += [f"certfile {folder}/server.crt", f"keyfile {folder}/server.key"] * tls
+    (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
     return running([program("mosquitto"), "-c", folder / "mosquitto.conf"], port)
+
+
+def certificate(folder, name="server", *, address=None, signer=None):
+    """Makes NAME.crt and NAME.key. Like a camera's, it signs itself and names no address."""
+    command = [program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
+    command += ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.crt"]
+    if address:
+        command += ["-addext", f"subjectAltName=IP:{address}"]
+    if signer:
+        command += ["-CA", f"{signer}.crt", "-CAkey", f"{signer}.key"]
+        command += ["-addext", "basicConstraints=CA:FALSE"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return folder / f"{name}.crt"
+
+
+@contextmanager
+def watching(folder, config):
+    port = free_port()
+    (folder / "cameras.toml").write_text(config)
+    command = [*ODDWATCH, "watch", folder / "cameras.toml", "-o", folder / "site", "--port", port]
+    with (
+        (folder / "log").open("a") as log,
+        running(command, port, stdout=log, stderr=subprocess.STDOUT) as process,
+    ):
+        process.url = f"http://127.0.0.1:{port}"
+        process.get = lambda path, **query: requests.get(process.url + path, query, timeout=30)
+        process.events = lambda **query: process.get("/api/events", **query).json()["events"]
+        process.details = lambda: {
+            camera["name"]: camera["detail"]
+            for camera in process.get("/api/status").json()["cameras"]
+        }
+        process.states = lambda: process.get("/healthz").json()["cameras"]
+        yield process

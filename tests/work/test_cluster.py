@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import oddwatch
 from oddwatch.model.file import fingerprint
 from tests.support import programs
@@ -15,6 +17,7 @@ from tests.support.programs import ODDWATCH, free_port, program, running, withou
 
 
 def run_offline(*command):
+    pytest.importorskip("ray", reason="Ray needs Python 3.14")
     done = subprocess.run(without_network(command), capture_output=True, text=True, timeout=400)
     assert done.returncode == 0, done.stderr
 

@@ -50,4 +50,7 @@ def main() -> None:
         say("oddwatch: out of memory. Try a lower --jobs.", error=True)
         sys.exit(FAILURE)
     finally:
-        gc.freeze()  # or Python walks every imported object several times on its way out
+        # Or Python walks every imported object several times on its way out. Triton, which PyTorch
+        # imports, needs that walk: it reports whatever was not collected as leaked.
+        if "triton" not in sys.modules:
+            gc.freeze()

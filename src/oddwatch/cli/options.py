@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 from click import option
 
 import oddwatch
 
-_Function: TypeAlias = Callable[..., Any]
-_Decorator: TypeAlias = Callable[[_Function], _Function]
+type _Function = Callable[..., Any]
+type _Decorator = Callable[[_Function], _Function]
 
 PATH = click.Path(path_type=Path, readable=False)  # the jobs say what is wrong with a path
 
@@ -87,7 +87,7 @@ host = option(
         help="How file names give the time, like %d-%m-%Y_%H%M%S.",
     ),
 )
-def footage(**given: Any) -> "oddwatch.Footage":
+def footage(**given: Any) -> oddwatch.Footage:
     return oddwatch.Footage(**given)
 
 
@@ -108,7 +108,7 @@ def footage(**given: Any) -> "oddwatch.Footage":
         "--mask", type=PATH, metavar="PICTURE", help="White is watched and black is ignored."
     ),
 )
-def zones(**given: Any) -> "oddwatch.Zones | None":
+def zones(**given: Any) -> oddwatch.Zones | None:
     from oddwatch.model.zones import read_zones
 
     return read_zones(**given)

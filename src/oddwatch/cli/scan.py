@@ -44,7 +44,7 @@ from oddwatch.wording import format_position
 @options.jobs
 @options.ray
 @options.json
-def scan(footage: "oddwatch.Footage", group_by: str, json: bool, **others: Any) -> None:
+def scan(footage: oddwatch.Footage, group_by: str, json: bool, **others: Any) -> None:
     """Score footage, and write its unusual events, their clips and a report.
 
     FOOTAGE is video files, folders of numbered frames, or folders of either.

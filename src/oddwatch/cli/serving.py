@@ -27,6 +27,12 @@ from oddwatch.cli.terminal import show_log
 )
 @options.sensitivity
 @options.detector
+@option(
+    "--ca-file",
+    type=options.PATH,
+    metavar="PEM",
+    help="Trust this certificate: the camera's own, or that of whoever signed it.",
+)
 @options.port
 @options.host
 def watch(**given: Any) -> None:

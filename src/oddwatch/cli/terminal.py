@@ -24,7 +24,7 @@ def say_json(summary: Any) -> None:
 def say_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  " + "  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
 
 
 def show_log() -> None:

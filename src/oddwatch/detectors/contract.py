@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol, TypeAlias
+from typing import ClassVar, Literal, Protocol
 
 from oddwatch.arrays import Array, Grid, Pixels
 from oddwatch.progress import OnProgress, ignore_progress
@@ -19,9 +19,9 @@ class Observation:
     hour: int | None = None  # on the camera's clock, if that is known
 
 
-Stretch: TypeAlias = Sequence[Observation]  # consecutive, with no break inside
-State: TypeAlias = dict[str, Array]
-Maps: TypeAlias = Mapping[str, Grid]  # by cue; zero or more, higher is stranger
+type Stretch = Sequence[Observation]  # consecutive, with no break inside
+type State = dict[str, Array]
+type Maps = Mapping[str, Grid]  # by cue; zero or more, higher is stranger
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,7 @@ class Detector(ABC):
     def fit(self, stretches: Sequence[Stretch], fitting: Fitting) -> State: ...
 
     @abstractmethod
-    def scorer(self, state: State) -> "Scorer":
+    def scorer(self, state: State) -> Scorer:
         """Prepare the state for use, once for any number of streams."""
 
     def draw(self, state: State, picture: Pixels) -> Pixels:

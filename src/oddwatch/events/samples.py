@@ -49,7 +49,7 @@ class Sample:
     heat: Grid | None = field(default=None, repr=False)  # where, in scores
     raw: list[float] | None = field(default=None, repr=False)  # for calibrating live
 
-    def repeated(self, time_s: float, status: Status) -> "Sample":
+    def repeated(self, time_s: float, status: Status) -> Sample:
         """Spelled out, because copy() and replace() are slow enough to show in a profile."""
         return Sample(
             time_s, self.score, status, self.cue, self.raised_cues, self.box,
@@ -108,7 +108,7 @@ class Chunk:
     packed: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, samples: Sequence[Sample], first_frame: int, frame_s: float) -> "Chunk":
+    def of(cls, samples: Sequence[Sample], first_frame: int, frame_s: float) -> Chunk:
         records = to_records(samples)
         times_s = records["time_s"]
         lengths_s = np.diff(times_s, append=times_s[-1] + frame_s)

@@ -89,7 +89,8 @@ def _light_change(difference: Array, claimed: Array) -> Array:
     """The smooth part of the difference, judged from places where nothing stands."""
     free = (1 - grow(claimed, 3)).astype(np.float32)
     total = box_mean(shrink(difference, 1) * free, _LIGHT_WINDOW_CELLS)
-    return cv2.resize(total / (box_mean(free, _LIGHT_WINDOW_CELLS) + 0.02), difference.shape[::-1])
+    mean: Array = total / (box_mean(free, _LIGHT_WINDOW_CELLS) + 0.02)
+    return cv2.resize(mean, difference.shape[::-1])
 
 
 def _enlarge(cells: Array) -> Array:

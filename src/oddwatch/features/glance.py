@@ -22,7 +22,7 @@ class Glance:
     sharpness: float  # fine edges over coarse ones
 
     @classmethod
-    def at(cls, pixels: Pixels) -> "Glance":
+    def at(cls, pixels: Pixels) -> Glance:
         fine = to_log(cv2.resize(box_mean(pixels, 2), (2 * SIZE[0], 2 * SIZE[1])))
         small = cv2.resize(fine, SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
         coarse = cv2.GaussianBlur(small, (7, 7), 1.5)
@@ -34,7 +34,7 @@ class Glance:
 
 def outlines(small: Grid) -> Grid:
     """Where the edges are, whichever side is brighter: much the same by day and by infrared."""
-    edges = cv2.sqrt(_gradient(small))
+    edges: Grid = cv2.sqrt(_gradient(small))
     edges -= box_mean(edges, 11)
     # Horizons, kerbs and black bars lie alike in many views, so they tell none apart.
     edges -= edges.mean(axis=0)

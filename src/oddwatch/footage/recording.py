@@ -31,7 +31,7 @@ class Recording:
     def seconds_in(self, span: Span) -> float:
         return max(min(span.end_s, self.clip.duration_s) - span.start_s, 0.0)
 
-    def link_from(self, earlier: "Recording") -> Link:
+    def link_from(self, earlier: Recording) -> Link:
         """Whether this one carries on where `earlier` stops."""
         if self.clock_s is not None and earlier.clock_s is not None:
             pause_s = self.clock_s - earlier.clock_s - earlier.clip.duration_s

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import TypeAlias
 
 from oddwatch.errors import UsageError
 from oddwatch.paths import StrPath, locate
@@ -29,7 +28,7 @@ class Footage:
             raise UsageError(f"The frame rate must be between 0.01 and 1000, not {self.fps}.")
 
     @classmethod
-    def of(cls, footage: "AnyFootage", fps: float | None = None) -> "Footage":
+    def of(cls, footage: AnyFootage, fps: float | None = None) -> Footage:
         request = footage if isinstance(footage, Footage) else cls(footage)
         return request if fps is None else replace(request, fps=fps)
 
@@ -40,4 +39,4 @@ class Footage:
         return [locate(path) for path in paths]
 
 
-AnyFootage: TypeAlias = Footage | StrPath | Iterable[StrPath]
+type AnyFootage = Footage | StrPath | Iterable[StrPath]

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time, timedelta
-from typing import TypeAlias
 
 from oddwatch.errors import UsageError
 from oddwatch.footage.recording import Recording
@@ -14,7 +13,7 @@ from oddwatch.footage.wallclock import Clock
 from oddwatch.video.frames import Span
 from oddwatch.wording import parse_duration
 
-_Bound: TypeAlias = float | time | datetime | None  # into each file, of day, or absolute
+type _Bound = float | time | datetime | None  # into each file, of day, or absolute
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
 
 

@@ -40,14 +40,14 @@ class Clock:
     name_format: str | None = None
 
     @classmethod
-    def of(cls, timezone: str | None, name_format: str | None = None) -> "Clock":
+    def of(cls, timezone: str | None, name_format: str | None = None) -> Clock:
         if timezone is None:
             return cls(None, name_format)
         with suppress(ValueError):
             return cls(datetime.strptime(timezone, "%z").tzinfo, name_format)
         try:
             return cls(UTC if timezone.upper() == "UTC" else ZoneInfo(timezone), name_format)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
+        except ZoneInfoNotFoundError, ValueError, OSError:
             raise UsageError(
                 f"{timezone!r} is not a time zone. Give one like Europe/Paris, UTC or +02:00."
             ) from None

@@ -1,29 +1,25 @@
 """Progress through a list of units, whether they run here or elsewhere."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from oddwatch.detectors.contract import Detector
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.work.units import Unit
 from oddwatch.work.workers import Tick, Workers
 
-_Shared = TypeVar("_Shared")
-_Task = TypeVar("_Task")
-_Result = TypeVar("_Result")
 # Rough costs on one core, good enough to tell a trifle from a job worth more processes.
 _ANALYSIS_S_PER_S, _DECODING_S_PER_PIXEL = 0.015, 1e-9
 
 
-def run_units(
+def run_units[Shared, Task, Result](
     workers: Workers,
-    function: Callable[[_Shared, _Task, Tick], _Result],
-    jobs: Sequence[tuple[Unit, _Shared, _Task]],
+    function: Callable[[Shared, Task, Tick], Result],
+    jobs: Sequence[tuple[Unit, Shared, Task]],
     *,
     stage: str,
     on_progress: OnProgress,
     detectors: Sequence[Detector] = (),
-) -> Iterator[tuple[Unit, _Result]]:
+) -> Iterator[tuple[Unit, Result]]:
     total_s = sum(unit.seconds for unit, _, _ in jobs)
     finished_s = done_s = told_s = 0.0
 

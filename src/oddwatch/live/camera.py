@@ -80,7 +80,7 @@ class LiveCamera:
         self, name: str, config: CameraConfig, site: Site, store: Store, stop: threading.Event
     ) -> None:
         self.name, self._site, self._store, self._stop = name, site, store, stop
-        self._capture = Capture(Source(name, config.url), stop)
+        self._capture = Capture(Source(name, config), stop)
         self._watcher = Watcher(name, config, site, store)
         self._film: _Film | None = None
         self._outage: tuple[Chronicle, Event, float] | None = None

@@ -41,7 +41,7 @@ class Shot:
 class Capture:
     source: Source
     stop: Event
-    shots: "queue.Queue[Shot]" = field(default_factory=lambda: queue.Queue(_QUEUED_FRAMES))
+    shots: queue.Queue[Shot] = field(default_factory=lambda: queue.Queue(_QUEUED_FRAMES))
     received: int = 0
     dropped: int = 0
     reconnects: int = 0

@@ -13,12 +13,14 @@ from msgspec import Meta, field
 from oddwatch.errors import UsageError
 from oddwatch.footage.wallclock import Clock
 from oddwatch.live.schedule import parse_window
+from oddwatch.live.tls import check_ca_file
 from oddwatch.model.zones import Polygon, Zones, read_zones
 from oddwatch.paths import slug
 from oddwatch.textfile import read_text
 
 MAX_CAMERAS = 256
 _MAX_BYTES = 1 << 20
+_PATH_KEYS = ("url", "model", "mask", "ca_file")
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
@@ -38,6 +40,12 @@ class CameraConfig(_Section, frozen=True):
     ignore: tuple[str | Polygon, ...] = ()
     only: tuple[str | Polygon, ...] = ()
     mask: str | None = None
+    ca_file: str | None = None
+    verify_certificate: bool = True
+
+    def __post_init__(self) -> None:
+        if self.ca_file is not None:
+            check_ca_file(self.ca_file)
 
     def zones(self) -> Zones | None:
         return read_zones(self.ignore, self.only, self.mask)
@@ -49,8 +57,13 @@ class Mqtt(_Section, frozen=True):
     username: str | None = None
     password: str | None = None
     tls: bool = False
+    ca_file: str | None = None  # implies tls
     topic: Annotated[str, Meta(pattern=r"^[^#+]+$")] = "oddwatch"
     discovery_topic: Annotated[str, Meta(pattern=r"^[^#+]+$")] = "homeassistant"
+
+    def __post_init__(self) -> None:
+        if self.ca_file is not None:
+            check_ca_file(self.ca_file)
 
 
 class Alerts(_Section, frozen=True):
@@ -122,16 +135,16 @@ def _read(path: Path) -> dict[str, Any]:
         raw: dict[str, Any] = _expanded(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
-    cameras = raw.get("cameras")
-    for camera in cameras.values() if isinstance(cameras, dict) else ():
-        for key in ("url", "model", "mask") if isinstance(camera, dict) else ():
-            if (
-                isinstance(value := camera.get(key), str)
-                and "://" not in value
-                and not value.startswith("device:")
-            ):
-                camera[key] = str(path.parent / value)
+    _resolve_paths(raw, path.parent)
     return raw
+
+
+def _resolve_paths(table: dict[str, Any], folder: Path) -> None:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            _resolve_paths(value, folder)
+        elif key in _PATH_KEYS and isinstance(value, str) and not re.search("://|^device:", value):
+            table[key] = str(folder / value)
 
 
 def _expanded(value: Any) -> Any:

@@ -2,16 +2,20 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
+from urllib.parse import urlsplit
 
 import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from oddwatch.errors import FootageError, UsageError
+from oddwatch.live import tls
+from oddwatch.live.config import CameraConfig
 from oddwatch.video import reader
 from oddwatch.video.container import DECODER_OPTIONS, main_stream
 from oddwatch.video.demuxer import Demuxer, Packet
@@ -20,10 +24,10 @@ from oddwatch.video.videofile import packets_from
 
 TIMEOUT_S = 5.0
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
+_TLS_PORTS = {"rtsps": 322, "https": 443}
 _DEVICE_FORMAT = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
+_RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 _NETWORK_OPTIONS = {
-    "rtsp_transport": "tcp",
-    "allowed_media_types": "video",
     "timeout": str(int(TIMEOUT_S * 1e6)),
     "analyzeduration": "500000",
     "fpsprobesize": "0",
@@ -33,11 +37,15 @@ _NETWORK_OPTIONS = {
 }
 _UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
 
+# Over a plain connection the options for TLS go unused, unless it is redirected.
+warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
+
 
 class Source:
-    def __init__(self, name: str, url: str) -> None:
+    def __init__(self, name: str, config: CameraConfig) -> None:
         """Errors name the camera and never the URL, which may hold a password."""
-        self._name, self._url = name, url
+        url = config.url
+        self._name, self._url, self._config = name, url, config
         self._is_device = url.startswith(("/dev/", "device:"))
         self.is_file = "://" not in url and not self._is_device
         if self.is_file:
@@ -66,12 +74,22 @@ class Source:
                 self._url,
                 "r",
                 options=DECODER_OPTIONS,
-                container_options=_NETWORK_OPTIONS,
+                container_options=self._network_options(),
                 timeout=limits,
             )
         with container:
             stream = main_stream(Path(self._name), container)
             yield stream, _timed(container, stream), True
+
+    def _network_options(self) -> dict[str, str]:
+        config, address = self._config, urlsplit(self._url)
+        options = _NETWORK_OPTIONS | (_RTSP_OPTIONS if address.scheme.startswith("rtsp") else {})
+        # For any URL, since a plain one may redirect to TLS.
+        options |= tls.ffmpeg_options(config.ca_file, verify=config.verify_certificate)
+        if config.verify_certificate and address.scheme in _TLS_PORTS:
+            host, port = address.hostname or "", address.port or _TLS_PORTS[address.scheme]
+            options["verifyhost"] = tls.name_to_verify(host, port, options["ca_file"], TIMEOUT_S)
+        return options
 
 
 def _paced(packets: Iterator[Packet], stop: Event) -> Iterator[Packet]:

@@ -36,6 +36,7 @@ def watch(
     detector: str | None = None,
     sensitivity: float | None = None,
     learn_minutes: float | None = None,
+    ca_file: StrPath | None = None,
     host: str | None = None,
     port: int | None = None,
     stop: threading.Event | None = None,
@@ -48,7 +49,12 @@ def watch(
         str(source),
         top={"learn_minutes": learn_minutes},
         http={"host": host, "port": port},
-        camera={"model": model and str(model), "detector": detector, "sensitivity": sensitivity},
+        camera={
+            "model": model and str(model),
+            "detector": detector,
+            "sensitivity": sensitivity,
+            "ca_file": ca_file and str(ca_file),
+        },
     )
     folder, http, stop = Path(output), config.http, stop or threading.Event()
     with ExitStack() as stack:

@@ -35,7 +35,7 @@ class Tail:
     spread: float
 
     @classmethod
-    def of(cls, times_s: Array, raw: Array, cue: Cue) -> "Tail":
+    def of(cls, times_s: Array, raw: Array, cue: Cue) -> Tail:
         low, typical, high = np.percentile(raw, (16, 50, 84)).tolist()
         return cls(_peaks(times_s, raw, cue.episode_s, typical), typical, (high - low) / 2)
 
@@ -87,7 +87,7 @@ class Calibration:
     tails: dict[str, Tail]
 
     @classmethod
-    def of(cls, table: Array, cues: Mapping[str, Cue]) -> "Calibration":
+    def of(cls, table: Array, cues: Mapping[str, Cue]) -> Calibration:
         """From one held-out stretch: a row for each frame, of its time and each cue's raw score."""
         times_s = table[:, 0]
         tails = {
@@ -97,7 +97,7 @@ class Calibration:
         return cls(max(float(np.diff(times_s).clip(max=MAX_FRAME_INTERVAL_S).sum()), 0.1), tails)
 
     @classmethod
-    def join(cls, parts: Sequence["Calibration"]) -> "Calibration":
+    def join(cls, parts: Sequence[Calibration]) -> Calibration:
         weights = [part.held_out_s for part in parts]
         tails = {}
         for name in parts[0].tails:
@@ -110,7 +110,7 @@ class Calibration:
             )
         return cls(sum(weights), tails)
 
-    def limited_to(self, longest_s: float) -> "Calibration":
+    def limited_to(self, longest_s: float) -> Calibration:
         """As if only that much footage had been held out: an even sample of the peaks."""
         share = longest_s / self.held_out_s
         if share > _THINNED_SHARE:

@@ -101,7 +101,7 @@ def is_model_file(path: Path) -> bool:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             return _KEY in (file.metadata() or {})
-    except (safetensors.SafetensorError, OSError):
+    except safetensors.SafetensorError, OSError:
         return False
 
 

@@ -86,11 +86,11 @@ class Model:
                 "Learn a model for this camera with oddwatch learn."
             )
 
-    def revised(self, **changes: Any) -> "Model":
+    def revised(self, **changes: Any) -> Model:
         """The same model with these fields of its profile changed."""
         return Model(self.detector, self.state, replace(self.profile, **changes))
 
-    def with_alarm(self, sensitivity: float | None, false_alarms_per_hour: float | None) -> "Model":
+    def with_alarm(self, sensitivity: float | None, false_alarms_per_hour: float | None) -> Model:
         """None keeps a setting as it is."""
         check_alarm_settings(sensitivity, false_alarms_per_hour)
         return self.revised(
@@ -98,7 +98,7 @@ class Model:
             false_alarms_per_hour=false_alarms_per_hour or self.profile.false_alarms_per_hour,
         )
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Detector, State, Profile]]:
+    def __reduce__(self) -> tuple[type[Model], tuple[Detector, State, Profile]]:
         """Workers rebuild what is cached, which may live on a GPU."""
         return Model, (self.detector, self.state, self.profile)
 

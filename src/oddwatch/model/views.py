@@ -23,7 +23,7 @@ class View:
     packed_outlines: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, glance: Glance, flicker: float) -> "View":
+    def of(cls, glance: Glance, flicker: float) -> View:
         packed = glance.outlines.astype("<f2").tobytes()
         return cls(1.0, glance.brightness, glance.contrast, glance.sharpness, flicker, packed)
 

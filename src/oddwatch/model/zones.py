@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -13,7 +12,7 @@ from oddwatch.arrays import Grid, Pixels
 from oddwatch.errors import UsageError
 from oddwatch.paths import StrPath
 
-Polygon: TypeAlias = tuple[tuple[float, float], ...]  # corners, as fractions of the frame
+type Polygon = tuple[tuple[float, float], ...]  # corners, as fractions of the frame
 
 MAX_POLYGONS = MAX_CORNERS = 200
 _SIDE = 256

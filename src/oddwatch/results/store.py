@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
-from typing import TypeAlias
 
 from oddwatch.errors import OddwatchError
 from oddwatch.footage.discover import STORE_NAME
 from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import as_text
 
-Store: TypeAlias = sqlite3.Connection
+type Store = sqlite3.Connection
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"ODDW")

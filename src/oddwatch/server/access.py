@@ -25,7 +25,7 @@ class Access:
     @classmethod
     def of(
         cls, host: str, port: int, token: str | None = None, public_url: str | None = None
-    ) -> "Access":
+    ) -> Access:
         token = token or os.environ.get("ODDWATCH_TOKEN") or None
         address = _address(host)
         is_loopback = address.is_loopback if address else host == "localhost"

@@ -46,7 +46,6 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
                 "r",
                 options=DECODER_OPTIONS,
                 container_options=_OPTIONS,
-                metadata_errors="replace",
                 buffer_size=1 << 18,
             )
         except av.FFmpegError as error:

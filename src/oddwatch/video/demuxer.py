@@ -9,12 +9,12 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 # Matroska's demuxer steps over damage without a word; unread bytes give it away.
-_MAX_MATROSKA_OVERHEAD = 160
+_MAX_MATROSKA_OVERHEAD = 64
 
 
 @dataclass(slots=True)
 class Packet:
-    data: "av.Packet[Any] | None"  # None stands in for a frame whose bytes are gone
+    data: av.Packet[Any] | None  # None stands in for a frame whose bytes are gone
     size: int = 0
     is_key: bool = False
     is_shown: bool = True  # edit lists hide frames that others depend on
@@ -49,5 +49,5 @@ class Demuxer:
                         near_loss, lost = lost or data.is_corrupt, False
                         yield Packet(data, size, data.is_keyframe, not data.is_discard, near_loss)
                 return
-            except (av.FFmpegError, IndexError):  # PyAV's IndexError: damage invented a stream
+            except av.FFmpegError, IndexError:  # PyAV's IndexError: damage invented a stream
                 self.failed = lost = True

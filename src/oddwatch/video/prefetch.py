@@ -2,20 +2,14 @@
 
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from typing import TypeVar
-
-_Item = TypeVar("_Item")
+from itertools import chain, islice, repeat, takewhile
 
 
-def prefetch(items: Iterable[_Item], batch_size: int) -> Generator[_Item, None, None]:
+def prefetch[Item](items: Iterable[Item], batch_size: int) -> Generator[Item]:
     source = iter(items)
 
-    def next_batch() -> list[_Item]:
-        return list(islice(source, batch_size))
-
     with ThreadPoolExecutor(1, thread_name_prefix="oddwatch-decode") as worker:
-        ahead = [worker.submit(next_batch) for _ in range(3)]
-        while batch := ahead.pop(0).result():
-            ahead.append(worker.submit(next_batch))
-            yield from batch
+        batches = worker.map(
+            lambda size: list(islice(source, size)), repeat(batch_size), buffersize=3
+        )
+        yield from chain.from_iterable(takewhile(bool, batches))

@@ -52,7 +52,7 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span] = WHOLE) -> Iterator
                 lost_since_s = item.time_s
             last = item
             yield item
-    except (OSError, FootageError):  # a recorder deleted the file, or its disk failed
+    except OSError, FootageError:  # a recorder deleted the file, or its disk failed
         end_s = last.time_s + step_s if last else 0.0
         yield Gap(GapKind.UNREADABLE, end_s, max(end_s, clip.duration_s))
     if last and lost_since_s is not None:

@@ -31,7 +31,7 @@ class ThriftyDecoder:
         codec.thread_type = "AUTO"
         codec.thread_count = 1 if self._is_small else _FRAME_THREADS
 
-    def pictures(self, packets: Iterable[Packet]) -> Generator[Picture, None, None]:
+    def pictures(self, packets: Iterable[Packet]) -> Generator[Picture]:
         """Close it before the file, since it may be decoding ahead."""
         decoder = Decoder(self._codec, knows_display_order=self._knows_display_order)
         pictures = decoder.pictures(_sparing(packets, self._rate_hz) if self._rate_hz else packets)

@@ -28,9 +28,8 @@ class VideoWriter:
             rate=Fraction(fps).limit_denominator(1001),
             options=dict(options),
         )
-        self._stream.width, self._stream.height = width, height
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.codec_context.time_base = _TICK
+        codec = self._stream.codec_context
+        codec.width, codec.height, codec.pix_fmt, codec.time_base = width, height, "yuv420p", _TICK
         self._last_tick = -1
 
     def write(self, rgb: Pixels, time_s: float) -> None:

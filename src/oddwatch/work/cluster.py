@@ -41,6 +41,11 @@ class Cluster(Workers):
         try:
             import ray
         except ImportError as error:
+            if sys.version_info >= (3, 15):
+                raise OddwatchError(
+                    "--ray needs Python 3.14, because Ray has no build for this one. With 3.14, "
+                    'run in your clone of oddwatch: pip install ".[cluster]"'
+                ) from error
             raise missing_extra("cluster", "--ray needs Ray") from error
         if ray.is_initialized():  # the caller's own connection, which is theirs to close
             return ray

@@ -32,7 +32,7 @@ class Item(NamedTuple):
     is_joined: bool  # whether its file carries on from the file before
 
 
-def read_unit(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item, None, None]:
+def read_unit(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
     """Decoded beside the caller's own work."""
     items = _items(_without_idle_lead_in(unit, spec, clock), spec, clock)
     return in_sidecar(items) if is_worth_forking(unit.seconds) else prefetch(items, _BATCH_FRAMES)
@@ -51,7 +51,7 @@ def _without_idle_lead_in(unit: Unit, spec: FrameSpec, clock: Clock) -> Unit:
     return unit if is_joined else replace(unit, lead_in=())
 
 
-def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item, None, None]:
+def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
     recent: deque[Pixels] = deque(maxlen=_COMPARED_FRAMES)
     offset_s = 0.0
     for recording, group in groupby((*unit.lead_in, *unit.pieces), lambda p: p.recording):

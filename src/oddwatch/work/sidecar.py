@@ -9,11 +9,10 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from oddwatch.errors import OddwatchError
 
-_Item = TypeVar("_Item")
 _MIN_FOOTAGE_S = 10.0
 _BATCH = 8
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default
@@ -26,7 +25,7 @@ def is_worth_forking(footage_s: float) -> bool:
     return len(os.sched_getaffinity(0)) > 1 and len(list(Path("/proc/self/task").glob("*"))) == 1
 
 
-def in_sidecar(items: Iterator[_Item]) -> Generator[_Item, None, None]:
+def in_sidecar[Item](items: Iterator[Item]) -> Generator[Item]:
     import fcntl
 
     reading, writing = os.pipe()
@@ -85,7 +84,7 @@ def _send(items: Iterator[object], outbox: BinaryIO) -> None:
 def _receive(inbox: BinaryIO) -> list[Any]:
     try:
         message: list[Any] | Exception = pickle.load(inbox)  # from our own child, never a file
-    except (EOFError, pickle.UnpicklingError):
+    except EOFError, pickle.UnpicklingError:
         raise OddwatchError(
             "A process that reads the footage died, perhaps for lack of memory."
         ) from None

@@ -30,8 +30,8 @@ def write(file: BinaryIO, observation: Observation, *, starts_run: bool) -> None
 @dataclass(frozen=True)
 class SpooledStretch(Sequence[Observation]):
     path: Path
-    offsets: "array[int]"
-    times_s: "array[float]"
+    offsets: array[int]
+    times_s: array[float]
     run: int  # tells the runs of one file apart
     first: int = 0  # its place in the run
 
@@ -41,8 +41,8 @@ class SpooledStretch(Sequence[Observation]):
     @overload
     def __getitem__(self, at: int) -> Observation: ...
     @overload
-    def __getitem__(self, at: slice) -> "SpooledStretch": ...
-    def __getitem__(self, at: int | slice) -> "Observation | SpooledStretch":
+    def __getitem__(self, at: slice) -> SpooledStretch: ...
+    def __getitem__(self, at: int | slice) -> Observation | SpooledStretch:
         if isinstance(at, slice):
             first = self.first + at.indices(len(self))[0]
             return SpooledStretch(self.path, self.offsets[at], self.times_s[at], self.run, first)

@@ -54,7 +54,7 @@ class Notes:
         return {**vars(self), "content": content}
 
     @contextmanager
-    def here(self) -> Iterator["Notes"]:
+    def here(self) -> Iterator[Notes]:
         """The same notes, at a path that this process can use."""
         if not self.travels:
             yield self

@@ -48,7 +48,7 @@ def _leads(piece: Piece) -> Iterator[tuple[Span, float]]:
     origin_s, seconds = piece.span.start_s, math.ceil(piece.seconds)
     try:
         sizes, keys = _skim(piece, seconds)
-    except (FootageError, OSError):  # frames have no packets, and a full scan reports a bad file
+    except FootageError, OSError:  # frames have no packets, and a full scan reports a bad file
         sizes, keys = np.zeros(0), []
     interest = _size_interest(sizes) if len(keys) > 1 else np.ones(seconds)
     for (from_s, before), (to_s, after) in pairwise(keys):

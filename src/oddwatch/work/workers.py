@@ -10,17 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import cv2
 
 from oddwatch.detectors.contract import Detector
 from oddwatch.errors import OddwatchError, UsageError
 
-Tick: TypeAlias = Callable[[float], None]  # seconds of footage just finished
-_Shared = TypeVar("_Shared")
-_Task = TypeVar("_Task")
-_Result = TypeVar("_Result")
+type Tick = Callable[[float], None]  # seconds of footage just finished
 # Below this many seconds of estimated work, starting processes costs more than it saves.
 _WORTH_A_POOL_S = 2.5
 
@@ -35,15 +32,15 @@ class Workers:
     count = 1
     shares_disk = True
 
-    def map(
+    def map[Shared, Task, Result](
         self,
-        function: Callable[[_Shared, _Task, Tick], _Result],
-        tasks: Iterable[tuple[_Shared, _Task]],
+        function: Callable[[Shared, Task, Tick], Result],
+        tasks: Iterable[tuple[Shared, Task]],
         *,
         cost_s: float,
         tick: Tick = no_tick,
         detectors: Sequence[Detector] = (),
-    ) -> Iterator[_Result]:
+    ) -> Iterator[Result]:
         """The first half of a task is large and common to many, so it is shipped once.
 
         `cost_s` is a rough time on one core, and `detectors` are those that the tasks score with.
@@ -114,7 +111,7 @@ class Pool(Workers):
             from loky import ProcessPoolExecutor
 
             # PyTorch's threads spin while they wait, so more of them than cores is very slow.
-            threads = str(max(_core_count() // self.count, 1))
+            threads = str(max((os.process_cpu_count() or 1) // self.count, 1))
             self._executor = ProcessPoolExecutor(
                 self.count,
                 initializer=prepare_worker,
@@ -147,7 +144,7 @@ def start_workers(jobs: int | None = None, ray: str | None = None) -> Iterator[W
 
         workers = Cluster(ray, jobs)
     else:
-        count = jobs or _core_count()
+        count = jobs or os.process_cpu_count() or 1
         workers = Pool(count, was_asked_for=jobs is not None) if count > 1 else Workers()
     # On pictures this small, OpenCV's threads only get in the way of the decoder's.
     threads = cv2.getNumThreads()
@@ -170,10 +167,6 @@ def prepare_worker(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()
-
-
-def _core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _run(function: Callable[..., Any], handle: bytes, task: object) -> Any:

@@ -34,7 +34,7 @@ class CRAE(nn.Module):
         # Every level but the deepest also takes what was decoded from the level under it.
         joined = [*(2 * width for width in widths[:-1]), widths[-1]]
         outputs = [frames_out * channels, *widths[:-1]]
-        self.decoder = nn.ModuleList(map(Level.up, levels, joined, outputs))
+        self.decoder = nn.ModuleList(map(Level.up, levels, joined, outputs, strict=False))
         xavier(self)
 
     def forward(self, clip: Tensor) -> Reconstruction:

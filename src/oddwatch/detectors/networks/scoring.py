@@ -33,7 +33,7 @@ class Trained:
     device: torch.device
     error_scale: Grid | None = None
 
-    def __call__(self) -> "NetworkStream":
+    def __call__(self) -> NetworkStream:
         return NetworkStream(self)
 
     def rebuild(self, window: Array) -> Reconstruction:

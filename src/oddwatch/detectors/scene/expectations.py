@@ -87,7 +87,9 @@ def _direction_shares(counts: Array) -> Array:
 
 
 def _surprise(rarity: Array, allowance: float) -> Array:
-    return np.clip(np.log(np.maximum(rarity, 1)) - allowance, 0, _MAX_SURPRISE).astype(np.float32)
+    return np.asarray(
+        np.clip(np.log(np.maximum(rarity, 1)) - allowance, 0, _MAX_SURPRISE), np.float32
+    )
 
 
 def _time_surprise(tallies: Array, *, wraps: bool) -> Array:

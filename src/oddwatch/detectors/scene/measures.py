@@ -38,7 +38,7 @@ class Measures:
 
     @property
     def log_speed(self) -> Array:
-        return np.log(self.speed_px_per_s + _SPEED_OFFSET_PX_PER_S)
+        return np.asarray(np.log(self.speed_px_per_s + _SPEED_OFFSET_PX_PER_S))
 
     @property
     def direction(self) -> tuple[Array, Array]:

@@ -28,8 +28,8 @@ class Broker:
         client.will_set(self._availability, "offline", qos=1, retain=True)
         if config.username:
             client.username_pw_set(config.username, config.password)
-        if config.tls:
-            client.tls_set()
+        if config.tls or config.ca_file:
+            client.tls_set(config.ca_file)
         client.on_connect = lambda _client, _data, _flags, code, _more: self._greet(code)
         client.connect_async(config.host, config.port, keepalive=20)
         client.loop_start()

@@ -6,7 +6,7 @@ Names load when first used, so that importing oddwatch, or asking for --help, is
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "detectors.contract": ("Cue", "Detector", "MergingDetector", "Observation"),

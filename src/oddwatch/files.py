@@ -19,6 +19,9 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        error.filename = as_text(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

@@ -41,7 +41,7 @@ class Monitor:
         loaded = model if isinstance(model, Model) else load_model(model)
         self._model = loaded.with_alarm(sensitivity, None)
         self._spec = loaded.frame_spec
-        self._to_grey = cv2.COLOR_BGR2GRAY if bgr else cv2.COLOR_RGB2GRAY
+        self._is_bgr = bgr
         self._pipeline = Pipeline(self._model, with_heat=True)
         self._sampler = Sampler(self._spec.rate_hz)
         self._events = EventBuilder(loaded.reasons, self._model.profile.sensitivity)
@@ -54,9 +54,7 @@ class Monitor:
         self._time_s = time_s = float(time_s)
         pixels = None
         if self._sampler.wants(time_s):
-            pixels = resize(
-                cv2.cvtColor(frame, self._to_grey) if frame.ndim == 3 else frame, self._spec
-            )
+            pixels = resize(self._converted(frame), self._spec)
         sample = self._pipeline.push(
             Frame(0, time_s, pixels), time_s, clock.hour if clock else None
         )
@@ -76,6 +74,14 @@ class Monitor:
     def finish(self) -> list[Event]:
         """End the events that are still going, when the frames run out."""
         return self._events.finish()
+
+    def _converted(self, frame: Pixels) -> Pixels:
+        """To grey or RGB, whichever the detector wants."""
+        if frame.ndim == 2:
+            return cv2.cvtColor(frame, cv2.COLOR_GRAY2RGB) if self._spec.colour else frame
+        if self._spec.colour:
+            return cv2.cvtColor(frame, cv2.COLOR_BGRA2RGB if self._is_bgr else cv2.COLOR_RGBA2RGB)
+        return cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY if self._is_bgr else cv2.COLOR_RGB2GRAY)
 
     def _check(self, frame: Pixels, time_s: float) -> None:
         is_picture = isinstance(frame, np.ndarray) and frame.size and frame.ndim >= 2

@@ -4,7 +4,6 @@ import os
 import re
 from pathlib import Path
 from typing import cast
-from urllib.parse import urlsplit
 
 from oddwatch.errors import UsageError, missing_extra
 
@@ -18,23 +17,23 @@ def as_text(path: StrPath) -> str:
 
 def locate(path: StrPath) -> Path:
     """A local path, or an fsspec URL such as s3://bucket/key that behaves like one."""
-    if not isinstance(path, str) or not re.match(r"[a-z][a-z0-9+]+://", path):
+    if not isinstance(path, str) or not re.match(r"[a-z][a-z0-9+]+://", path, re.I):
         return cast(Path, path) if is_remote(path) else Path(path)
-    if urlsplit(path).scheme in ("rtsp", "rtsps", "rtmp"):
+    scheme, _, rest = path.partition("://")
+    scheme = scheme.lower()
+    if scheme in ("rtsp", "rtsps", "rtmp"):
         raise UsageError("That is a live stream, not a recording. Use oddwatch watch for it.")
-    if "@" in urlsplit(path).netloc:
+    if re.match(r"[^/]*@|[^/]*:[^/\d].*@", rest):
         raise UsageError("Give the login in the environment, not in the URL, which results show.")
     try:
         from upath import UPath
 
-        url = UPath(path)
+        url = UPath(f"{scheme}://{rest}")
         url.fs  # noqa: B018 - fails now if the protocol's package is missing
     except ImportError as error:
-        raise missing_extra("cluster", f"{urlsplit(path).scheme}:// needs fsspec") from error
+        raise missing_extra("cluster", f"{scheme}:// needs fsspec") from error
     except ValueError as error:
-        raise UsageError(
-            f"{urlsplit(path).scheme}:// is not a kind of URL that fsspec knows."
-        ) from error
+        raise UsageError(f"{scheme}:// is not a kind of URL that fsspec knows.") from error
     return cast(Path, url)
 
 

@@ -7,6 +7,8 @@ from oddwatch.arrays import Pixels
 from oddwatch.detectors.contract import Detector, Observation
 from oddwatch.events.health import Health
 from oddwatch.events.samples import Condition, Sample, Status
+from oddwatch.features.picture import to_grey
+from oddwatch.features.repeats import Repeats
 from oddwatch.fusion import Fusion
 from oddwatch.model.model import Model
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame
@@ -18,8 +20,10 @@ class Observing:
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
         self._observer = detector.observer()
+        self._repeats = Repeats()
         self._time_s = -math.inf
         self.restarted = True  # whether the latest picture began a new unbroken run
+        self.repeated = False  # whether it was the one before, written again
 
     def push(
         self, pixels: Pixels, time_s: float, *, follows_break: bool, hour: int | None
@@ -27,8 +31,9 @@ class Observing:
         self.restarted = follows_break or not 0 < time_s - self._time_s <= MAX_FRAME_INTERVAL_S
         self._time_s = time_s
         if self.restarted:
-            self._observer = self._detector.observer()
-        planes = self._observer.observe(pixels, time_s)
+            self._observer, self._repeats = self._detector.observer(), Repeats()
+        self.repeated = self._repeats.is_repeat(to_grey(pixels), time_s)
+        planes = None if self.repeated else self._observer.observe(pixels, time_s)
         return None if planes is None else Observation(time_s, planes, hour)
 
 
@@ -71,7 +76,9 @@ class Pipeline:
         if restarted := self._observing.restarted:
             self._health = Health(self._model.profile.views)
         health = self._health
-        condition = health.push(frame.pixels, run_s)
+        condition = health.push(to_grey(frame.pixels), run_s)
+        if self._observing.repeated:
+            return None
         return Sighting(observation, restarted, condition, health.brightness, health.is_active)
 
     def judge(self, frame: Frame, sighting: Sighting | None) -> Sample:

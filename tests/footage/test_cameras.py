@@ -2,13 +2,12 @@
 
 import shutil
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
 import oddwatch
 from oddwatch import Footage, UsageError
-from oddwatch.footage.wallclock import Clock
 from oddwatch.jobs.gather import arrange, survey
 from oddwatch.progress import ignore_progress
 from oddwatch.results.pieces import done_keys
@@ -16,7 +15,7 @@ from oddwatch.results.store import open_store
 from oddwatch.synthetic import cast
 from oddwatch.video import reader
 from oddwatch.work.workers import Workers
-from tests.support.footage import RUNNER_AT_S, colour_frames, encode, numbered, rows
+from tests.support.footage import RUNNER_AT_S, colour_frames, encode, rows
 
 
 @pytest.fixture
@@ -87,50 +86,61 @@ def test_each_camera_learns_its_own_model_and_pauses_are_not_losses(lay_out, tmp
     ]
     assert [(gap.kind, gap.end_s - gap.start_s) for gap in results.gaps] == [("not_recorded", 5397)]
     assert not results.lost_footage and len(results.passed_over) == 1
+    assert results.cameras[1].headline.endswith("could be analysed; 1 h 29 min not recorded")
     assert [camera.clips for camera in oddwatch.scan(folder, folder / "results").cameras] == [1, 2]
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"),
+    "names",
     [
-        ("ch01_20270131220005.mp4", "2027-01-31T22:00:05+01:00"),
-        ("cam-2027-01-31_22-00-05.mp4", "2027-01-31T22:00:05+01:00"),
-        ("RecM01_20270731_220005_220100_6D28808.mp4", "2027-07-31T22:00:05+02:00"),
-        ("20270131T220005Z.mp4", "2027-01-31T23:00:05+01:00"),
-        ("2027-01-31T22:00:05-0500.mp4", "2027-02-01T04:00:05+01:00"),
-        ("NVR_ch1_main_20270131220005_20270131230000.dav", "2027-01-31T22:00:05+01:00"),
-        ("2027-01-31/001/dav/22/22.00.05-22.30.00[R][0@0][0].dav", "2027-01-31T22:00:05+01:00"),
-        ("2027-01-31/22/front/00.05.mp4", "2027-01-31T23:00:05+01:00"),
-        ("front-1801432805.mp4", "2027-01-31T23:00:05+01:00"),
-        ("Front 2027-01-31 at 10.00.05 PM.mp4", "2027-01-31T22:00:05+01:00"),
-        ("20270131-220005-2230.mp4", "2027-01-31T22:00:05+01:00"),
-        ("2027-01-31/cam/clip_000123.mp4", None),
-        ("Test001.mp4", None),
-        ("20279999999999.mp4", None),
+        [f"1/2027-01-31/{n}/{n}-video.mp4" for n in (98, 99, 100)],
+        [
+            "Gate/20270131AM/Gate-20270131-090000-1.mp4",
+            "Gate/20270131PM/Gate-20270131-130000-2.mp4",
+        ],
+        [
+            "RecM02_DST20270731_090000_090003_6D28808_1A468F9.mp4",
+            "RecM02_20271130_090000_090003_6D28C08_2B4F.mp4",
+        ],
+        [
+            "Gate/2027-01-31/2027-01-31T09-00-03 motion.mp4",
+            "Gate/2027-01-31/2027-01-31T09-30-03 smartDetectZone (person).mp4",
+        ],
+        ["monday/a.mp4", "from the police/b.mp4", "c.mp4"],
     ],
+    ids=["ZoneMinder", "Synology", "Reolink", "unifi-protect-backup", "any folders"],
 )
-def test_times_in_names(odd, tmp_path, name, expected):
-    clock = Clock.of("Europe/Paris")
-    start_s = clock.start_of(replace(reader.probe(odd), path=tmp_path / name))
-    assert (start_s and clock.at(start_s).isoformat()) == expected
+def test_one_view_is_one_camera_however_it_is_filed(lay_out, names):
+    folder = lay_out(dict.fromkeys(names, 0) | {"other/x.mp4": 1})
+    assert sorted(map(len, cameras(folder).values())) == [1, len(names)]
 
 
-def test_times_from_metadata_and_from_a_given_format(tmp_path):
-    path = encode(
-        tmp_path / "31-01-27 9h05.mp4",
-        numbered(3),
-        prepare=lambda output, _: output.metadata.update(creation_time="2026-05-01T10:00:00Z"),
-    )
-    clip = reader.probe(path)
-    assert Clock().start_of(clip) == datetime(2026, 5, 1, 10, tzinfo=UTC).timestamp()
-    assert (
-        Clock.of("+02:00", "%d-%m-%y %Hh%M").start_of(clip)
-        == datetime(2027, 1, 31, 7, 5, tzinfo=UTC).timestamp()
-    )
-    with pytest.raises(UsageError, match="no time in the form"):
-        Clock.of("UTC", "%Y%m%d").start_of(clip)
-    with pytest.raises(UsageError, match="not a time zone"):
-        Clock.of("Paris")
+@pytest.mark.parametrize("form", ["NVR_0{}_{}.mp4", "IP_0{}_{}.mp4", "street{}/cam01_{}.mp4"])
+def test_two_views_are_two_cameras_however_they_are_named(lay_out, form):
+    files = {form.format(n, f"20270131{hour}0000"): n for n in (1, 2) for hour in (10 + n, 20 + n)}
+    folder = lay_out(files)
+    found = arrange(survey(Footage(folder), Workers(), ignore_progress))
+    assert [[files[str(r.clip.path.relative_to(folder))] for r in c.recordings] for c in found] == [
+        [1, 1],
+        [2, 2],
+    ]
+    with pytest.warns(oddwatch.FootageWarning, match="2 cameras"):
+        oddwatch.learn(folder)
+
+
+def test_a_camera_keeps_its_name_when_its_files_come_from_a_new_folder(lay_out, model, tmp_path):
+    folder = lay_out({"monday/a.mp4": 0, "tuesday/b.mp4": 0})
+    for day in ("monday", "tuesday"):
+        results = oddwatch.scan(folder / day, tmp_path / "out", model=model, clips=False)
+    assert [(camera.name, camera.clips) for camera in results.cameras] == [("monday", 2)]
+
+
+def test_clocks_that_join_two_files_do_not_make_speed_of_a_jump(camera, model, tmp_path):
+    frames = [picture for picture, _ in camera.film(cast.walkers(16, seed=7, per_minute=60), 16)]
+    encode(tmp_path / "in/cam_20270101_120000.mp4", frames[:70], fps=10)
+    encode(tmp_path / "in/cam_20270101_120008.mp4", frames[85:], fps=10)
+    results = oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False)
+    assert max(scores.score.max() for scores in results.scores()) < 0.7
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import av
 import cv2
@@ -192,7 +193,7 @@ def test_footage_that_gives_no_motion_is_never_called_normal(odd, model, tmp_pat
     lapse = encode(tmp_path / "lapse.mp4", colour_frames(odd)[::40], times_s=np.arange(8) * 10)
     assert (
         oddwatch.scan(lapse, tmp_path / "out", model=model).cameras[0].headline
-        == "Nothing could be analysed"
+        == "Nothing could be analysed; 1 min 3 s not recorded"
     )
 
 
@@ -221,8 +222,9 @@ def test_nothing_of_anyone_elses_is_overwritten(odd, tmp_path, name):
 def test_an_export_that_someone_edited_is_kept(results, odd, model):
     with (results / "events.csv").open("a") as file:
         file.write("checked on Monday")
-    with pytest.raises(OddwatchError, match=r"events\.csv is not as oddwatch wrote it"):
-        oddwatch.scan(odd, results, model=model)
+    (kept,) = oddwatch.scan(odd, results, model=model).kept_aside
+    assert Path(kept).read_text().endswith("checked on Monday")
+    assert len(rows(results / "events.csv")) == 1
 
 
 def test_two_runs_cannot_share_a_folder(results, odd, model):

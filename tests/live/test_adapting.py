@@ -6,7 +6,7 @@ import oddwatch
 from oddwatch.live.config import Retention
 from oddwatch.live.retention import prune
 from oddwatch.results import events
-from oddwatch.server.reviewing import relearn, set_verdict
+from oddwatch.server.reviewing import relearn, set_verdict, set_zones
 from oddwatch.synthetic import cast
 from tests.support.site import DAY, MONDAY_S, driveway, parking, walker
 
@@ -15,7 +15,15 @@ def test_a_week_on_a_driveway(tmp_path):
     with driveway(tmp_path) as drive:
         assert not drive.show(0, 9, [], 240) + drive.show(0, 22, [], 240)
         parkings = [drive.show(day, 17.5 + day / 20, parking(day), 70) for day in range(1, 6)]
-        assert [len(raised) for raised in parkings] == [1, 1, 1, 0, 0]
+        assert [[event.is_recurring for event in raised] for raised in parkings] == [
+            [False],
+            [False],
+            [True],
+            [True],
+            [True],
+        ], "it may be a prowler, so only a person may accept it"
+        set_verdict(drive.store, parkings[-1][0], "normal")
+        assert not drive.show(5, 19, parking(5), 40)
 
         (by_day,) = drive.show(6, 11, walker(), 20)
         set_verdict(drive.store, by_day, "normal")
@@ -26,7 +34,7 @@ def test_a_week_on_a_driveway(tmp_path):
 
         prune(tmp_path, drive.store, Retention(days=1), MONDAY_S + 99 * 86400)
         left = [listed.event for listed in events.find(drive.store, events.Filter())]
-        assert len(left) == 3 and all(event.is_absorbed for event in left), "they await review"
+        assert len(left) == 5 and all(event.is_absorbed for event in left), "they await review"
         assert len(list(tmp_path.glob("models/drive/2027-*.model"))) == 8
 
 
@@ -65,3 +73,37 @@ def test_learning_and_adapting_outlive_a_restart_until_told_to_start_over(tmp_pa
         relearn(drive.store, "drive")
         drive.show(0, 13, [], 2)
         assert drive.watcher.learning_left_s > 100
+
+
+def test_normal_on_an_event_that_still_goes_on_covers_all_of_it(tmp_path, model):
+    def marking(pictures):
+        for picture, time_s in pictures:
+            for listed in list(events.find(drive.store, events.Filter(verdict="none"))):
+                assert listed.is_ongoing
+                set_verdict(drive.store, listed.event, "normal")
+            yield picture, time_s
+
+    with driveway(tmp_path, model=str(model)) as drive:
+        assert len(drive.push(MONDAY_S + 12 * 3600, marking(DAY.film(cast.cart(2), 16)))) == 1
+        assert not drive.show(1, 12, cast.cart(2), 16)
+
+
+def test_the_configuration_applies_afresh_at_each_start(tmp_path):
+    everything = ((0, 0.2), (1, 0.2), (1, 1), (0, 1))
+    with driveway(tmp_path, learn_s=20, ignore=(everything,)) as drive:
+        drive.show(0, 9, [], 22)
+        set_zones(drive.store, "drive", oddwatch.Zones())  # "Clear all"
+        assert not drive.show(0, 10, cast.runner(1), 6)
+    with driveway(tmp_path, learn_s=20) as drive:
+        assert drive.show(0, 11, cast.runner(1), 6)
+    with driveway(tmp_path, learn_s=4, detector="difference") as drive:
+        drive.show(0, 12, [], 6)
+    assert oddwatch.load_model(tmp_path / "drive.model").detector_name == "difference"
+
+
+def test_a_truncated_model_gives_way_to_the_latest_daily_copy(tmp_path, model):
+    with driveway(tmp_path, model=str(model)) as drive:
+        drive.show(0, 9, [], 8)
+    (tmp_path / "drive.model").write_bytes((tmp_path / "drive.model").read_bytes()[:999])
+    with driveway(tmp_path) as drive:
+        assert drive.show(0, 10, cast.runner(1), 6)

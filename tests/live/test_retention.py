@@ -6,17 +6,18 @@ from oddwatch.live.config import Retention
 from oddwatch.live.journal import Journal
 from oddwatch.live.retention import prune
 from oddwatch.results import events
-from oddwatch.results.store import open_store
 from oddwatch.server.reviewing import set_verdict
+from tests.support.site import driveway
 
 DAY_S = 86400
 
 
 def test_age_and_size_spare_what_was_marked_real(tmp_path):
     (tmp_path / "clips").mkdir()
-    with open_store(tmp_path, create=True) as store:
+    with driveway(tmp_path) as drive:
+        store = drive.store
         for day in range(1, 7):
-            journal = Journal(store, "a", day * DAY_S, {"speed": "Fast"})
+            journal = Journal(drive.site, "a", day * DAY_S, {"speed": "Fast"})
             journal.add(Sample(0, 1, Status.ANALYSED))
             event = replace(
                 journal.place(Event("unusual", 0, 1, 0, 2, NO_BOX, str(day))),
@@ -24,7 +25,7 @@ def test_age_and_size_spare_what_was_marked_real(tmp_path):
                 thumbnail=f"clips/{day}.jpg",
             )
             (tmp_path / event.clip).write_bytes(bytes(1_000_000))
-            journal.save(event, is_ongoing=False)
+            journal.save(event, store, is_ongoing=False)
             set_verdict(store, event, "real" if day == 1 else None)
 
         def left():

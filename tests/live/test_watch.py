@@ -6,7 +6,9 @@ import signal
 import socket
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 
+import pytest
 import requests
 
 import oddwatch
@@ -106,7 +108,7 @@ def test_an_anomaly_reaches_everyone_and_no_alert_is_lost_in_an_outage(loop, mod
         ]
         watch.send_signal(signal.SIGTERM)
         assert watch.wait(20) == 0
-        wait_for(lambda: dict(messages)["oddwatch/availability"] == b"offline")
+        wait_for(lambda: dict(messages)[discovery["availability_topic"]] == b"offline")
     stored = [
         path.read_bytes()
         for path in (tmp_path / "log", *(tmp_path / "site").rglob("*"))
@@ -183,3 +185,48 @@ def test_analysis_resumes_after_a_stretch_of_bad_pictures_on_one_connection(
 def test_a_url_without_its_scheme_is_not_echoed(tmp_path):
     done = programs.oddwatch("watch", f"me:{PASSWORD}@127.0.0.1/a", "-o", tmp_path / "site")
     assert done.returncode == 1 and "rtsp://" in done.stderr and "s3cret" not in done.stderr
+
+
+def test_on_a_full_disk_it_still_alerts_and_says_so(loop, model, tmp_path, page):
+    rtsp = free_port()
+    with rtsp_server(tmp_path, rtsp, "a#b?c"), publishing(loop, rtsp), webhook() as hook:
+        config = f"""
+            [cameras.front]
+            url = "RTSP://viewer:a#b?c@127.0.0.1:{rtsp}/cam"
+            model = "{model}"
+            [cameras.broken]
+            url = "{loop}"
+            model = "{loop}"
+            [alerts]
+            cooldown_s = 0
+            webhook = "{hook.url}"
+        """
+        with watching(tmp_path, config, disk="16m") as watch:
+            wait_for(lambda: watch.states()["front"] == "watching")
+            assert (
+                "not an oddwatch model"
+                in wait_for(lambda: watch.events(camera="broken"))[0]["reason"]
+            )
+            filler = Path(f"/proc/{watch.pid}/root{tmp_path}/site/filler")
+            with pytest.raises(OSError):
+                filler.write_bytes(bytes(16 << 20))
+            wait_for(lambda: watch.get("/healthz").status_code == 503)
+            hook.received[:] = [one for one in hook.received if one[2]["kind"] != "unusual"]
+            wait_for(lambda: {"disk_full", "unusual"} <= {b["kind"] for *_, b in hook.received})
+            page.goto(watch.url)
+            page.get_by_text("Results cannot be saved: disk full").first.wait_for()
+
+            filler.unlink()
+            wait_for(lambda: watch.get("/healthz").json()["status"] == "ok")
+            assert {b["id"] for *_, b in hook.received} <= {e["id"] for e in watch.events()}
+
+
+def test_waiting_for_a_key_frame_is_no_lost_signal(camera, model, tmp_path):
+    options = {"g": "100", "bf": "0", "sc_threshold": "0"}
+    video = encode(tmp_path / "a.mp4", (p for p, _ in camera.film([], 10)), fps=10, options=options)
+    rtsp = free_port()
+    with rtsp_server(tmp_path, rtsp), publishing(video, rtsp):
+        url = f"rtsp://viewer:{PASSWORD}@127.0.0.1:{rtsp}/cam"
+        with watching(tmp_path, f'[cameras.a]\nurl = "{url}"\nmodel = "{model}"') as watch:
+            wait_for(lambda: watch.states() == {"a": "watching"})
+            assert not watch.events()

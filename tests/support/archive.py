@@ -7,16 +7,18 @@ from oddwatch.synthetic import cast
 
 
 def make_archive(folder, camera):
-    """At two frames a second, so that a bag can lie across the cut between two units."""
+    """Both show the one street, so only their numbers keep them apart. The first is slow, so that
+    a bag can lie across the cut between two units."""
     slow = replace(camera, width=256, height=144, fps=2)
     slow.record(
-        folder / "gate/long.mp4",
+        folder / "cam1/long.mp4",
         cast.walkers(660, seed=1, per_minute=2) + cast.left_bag(575, 40),
         660,
     )
     for number in range(4):
         actors = cast.walkers(20, seed=number) + (cast.cart(2) if number == 2 else [])
-        camera.record(folder / f"yard/2027010{number + 1}_120000.mp4", actors, 20, seed=number)
+        name = f"cam2/2027010{number + 1}_120000.mp4"
+        camera.record(folder / name, actors, 20, seed=number)
 
 
 def outcome(folder):

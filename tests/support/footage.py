@@ -1,6 +1,7 @@
 """Making footage in other forms, and reading what came of it."""
 
 import csv
+import os
 from fractions import Fraction
 from pathlib import Path
 
@@ -76,6 +77,9 @@ def encode(
             )
             output.mux(stream.encode(frame))
         output.mux(stream.encode())
+    if codec == "libsvtav1" and hasattr(os, "sched_setscheduler"):
+        # As root it makes its caller real-time, which every later test's programs would inherit.
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
     return Path(path)
 
 

@@ -39,6 +39,22 @@ def webhook():
         yield server
 
 
+@contextmanager
+def service(answer):
+    """`answer(body)` gives the status of each POST. `.bodies` lists them, refused or not."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            self.server.bodies.append((self.path, body))
+            self.send_response(answer(body))
+            self.end_headers()
+
+    with _serving(Handler) as server:
+        server.bodies = []
+        yield server
+
+
 def mjpeg_camera(jpegs, fps, tls=None):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

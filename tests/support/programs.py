@@ -1,6 +1,8 @@
 """Real programs, started on loopback."""
 
+import base64
 import getpass
+import hashlib
 import shutil
 import socket
 import subprocess
@@ -46,6 +48,17 @@ def without_network(command):
     ]
 
 
+def on_small_disk(command, folder, size):
+    """For the command alone, `folder` is a disk of that size. Others reach it through /proc."""
+    unshare = [program("unshare"), "--map-root-user", "--mount"]
+    script = f'mount -t tmpfs -o size={size} small "$0" && exec "$@"'
+    if subprocess.run(
+        [*unshare, "sh", "-c", script, folder, "true"], capture_output=True
+    ).returncode:
+        pytest.skip("mounts are not allowed here")
+    return [*unshare, "sh", "-c", script, *map(str, (folder, *command))]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -81,6 +94,7 @@ def running(command, port=None, **options):
 @contextmanager
 def rtsp_server(folder, port, password="s3cret-word", *, tls_port=None):
     """Anyone may publish. Reading takes the user `viewer` and the password."""
+    digest = base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
     tls = f"rtspEncryption: optional\nrtspsAddress: 127.0.0.1:{tls_port}" if tls_port else ""
     (folder / "mediamtx.yml").write_text(f"""
 rtspAddress: 127.0.0.1:{port}
@@ -92,7 +106,7 @@ webrtc: false
 srt: false
 authInternalUsers:
   - {{user: any, permissions: [{{action: publish}}]}}
-  - {{user: viewer, pass: "{password}", permissions: [{{action: read}}]}}
+  - {{user: viewer, pass: "sha256:{digest}", permissions: [{{action: read}}]}}
 paths:
   all_others:
 """)
@@ -137,10 +151,13 @@ def certificate(folder, name="server", *, address=None, signer=None):
 
 
 @contextmanager
-def watching(folder, config):
+def watching(folder, config, *, disk=None):
     port = free_port()
     (folder / "cameras.toml").write_text(config)
     command = [*ODDWATCH, "watch", folder / "cameras.toml", "-o", folder / "site", "--port", port]
+    if disk:
+        (folder / "site").mkdir()
+        command = on_small_disk(command, folder / "site", disk)
     with (
         (folder / "log").open("a") as log,
         running(command, port, stdout=log, stderr=subprocess.STDOUT) as process,

@@ -7,10 +7,13 @@ from datetime import UTC, datetime
 
 import cv2
 
+from oddwatch.footage.wallclock import Clock
 from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.config import Alerts, CameraConfig
+from oddwatch.live.outage import NoFilm
 from oddwatch.live.site import Site
 from oddwatch.live.watcher import Watcher
+from oddwatch.live.writer import Writer
 from oddwatch.results import events
 from oddwatch.results.store import open_store, set_setting
 from oddwatch.synthetic.camera import Camera
@@ -23,17 +26,9 @@ DAY = Camera(width=384, height=216, fps=5)
 NIGHT = replace(DAY, light=0.2, noise=3)
 
 
-class NoPictures:
-    def now(self):
-        return None
-
-    def between(self, span):
-        return ()
-
-
 class Driveway:
-    def __init__(self, watcher, store):
-        self.watcher, self.store = watcher, store
+    def __init__(self, watcher, store, site):
+        self.watcher, self.store, self.site = watcher, store, site
 
     def show(self, day, hour, actors, duration_s):
         """Returns the events that it raised."""
@@ -41,7 +36,7 @@ class Driveway:
         return self.push(clock_s, camera.film(actors, duration_s, seed=int(clock_s)))
 
     def push(self, clock_s, pictures):
-        spec = self.watcher.connect(clock_s, DAY.width, DAY.height, NoPictures())
+        spec = self.watcher.connect(clock_s, DAY.width, DAY.height, NoFilm())
         for picture, time_s in pictures:
             self.watcher.push(
                 Frame(0, time_s, resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), spec))
@@ -54,12 +49,16 @@ class Driveway:
 
 
 @contextmanager
-def driveway(folder, learn_s=120, **config):
+def driveway(folder, learn_s=120, alerts=None, channels=None, **config):
     with open_store(folder, create=True) as store, ThreadPoolExecutor(1) as cutter:
         set_setting(store, "timezone", "UTC")
         set_setting(store, "watching", "yes")
-        site = Site(folder, Outbox(folder, Alerts(), {}, str), cutter, learn_s)
-        yield Driveway(Watcher("drive", CameraConfig(url="", **config), site, store), store)
+        writer = Writer(store)
+        outbox = Outbox(folder, alerts or Alerts(), channels or {}, str, writer)
+        site = Site(folder, Clock.of("UTC"), writer, outbox, cutter, learn_s)
+        watcher = Watcher("drive", CameraConfig(url="", **config), site, store)
+        watcher.open_model()
+        yield Driveway(watcher, store, site)
 
 
 def parking(day):

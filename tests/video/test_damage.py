@@ -160,3 +160,15 @@ def test_a_long_hole_in_the_numbers_is_a_gap_and_a_second_series_is_an_error(tmp
         picture.save(tmp_path / f"back{number}.png")
     with pytest.raises(FootageError, match="two series"):
         reader.probe(tmp_path, 10)
+
+
+@pytest.mark.parametrize("where", ["at a key frame", "to the end"])
+def test_whole_packets_of_a_transport_stream_that_are_zeroed_are_a_loss(tmp_path, where):
+    path = encode(tmp_path / "clip.ts", numbered(COUNT), options={"bf": "0"})
+    with av.open(str(path)) as container:
+        keys = [packet.pos for packet in container.demux() if packet.is_keyframe]
+    content = bytearray(path.read_bytes())
+    start, end = keys[2], keys[9] if where == "at a key frame" else len(content)
+    content[start:end] = bytes(end - start)
+    _, gaps = read_damaged(tmp_path, content)
+    assert gaps and all(gap.kind.is_loss for gap in gaps)

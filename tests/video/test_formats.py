@@ -117,23 +117,52 @@ def test_a_start_that_is_not_zero_or_a_clock_that_wraps(tmp_path, container, sta
     assert_right(encode(tmp_path / "clip", numbered(COUNT), container=container, times_s=times_s))
 
 
-@pytest.mark.parametrize("second_starts_s", [0, 5000])
-def test_a_clock_that_jumps_and_a_size_that_changes(tmp_path, second_starts_s):
+def test_a_clock_that_steps_back_and_a_size_that_changes(tmp_path):
     first = encode(tmp_path / "a.ts", numbered(20), times_s=100 + np.arange(20) / 20)
     later = list(numbered(COUNT, 320, 192))[20:]
-    second = encode(tmp_path / "b.ts", later, times_s=second_starts_s + np.arange(20) / 20)
+    second = encode(tmp_path / "b.ts", later, times_s=np.arange(20) / 20)
     (tmp_path / "both.ts").write_bytes(first.read_bytes() + second.read_bytes())
     frames = assert_right(tmp_path / "both.ts")
     assert [frame.index for frame in frames if frame.follows_break] == [0, 20]
 
 
-def test_a_pause_in_recording_keeps_its_time_and_is_reported(tmp_path):
-    times_s = np.r_[np.arange(20), 1200 + np.arange(20)] / 20
-    frames, gaps = read_all(encode(tmp_path / "clip.mkv", numbered(COUNT), times_s=times_s))
+def test_two_streams_end_to_end_with_a_pause_between(tmp_path):
+    times_s, pictures = np.r_[np.arange(20), 12000 + np.arange(20)] / 20, list(numbered(COUNT))
+    halves = (
+        encode(tmp_path / "half.ts", pictures[part], times_s=1 + times_s[part]).read_bytes()
+        for part in (slice(20), slice(20, COUNT))
+    )
+    (tmp_path / "both.ts").write_bytes(b"".join(halves))
+    frames, gaps = read_all(tmp_path / "both.ts")
+    assert [frame.time_s for frame in frames] == pytest.approx(times_s)
+    assert [gap.kind for gap in gaps] == [GapKind.NOT_RECORDED]
+
+
+@pytest.mark.parametrize("container", ["matroska", "mpegts", "mpeg"])
+def test_a_pause_in_recording_keeps_its_time_and_is_reported(tmp_path, container):
+    times_s = np.r_[np.arange(20), 12000 + np.arange(20)] / 20
+    options = {"container": container, "times_s": times_s, "options": {"bf": "0", "crf": "1"}}
+    frames, gaps = read_all(encode(tmp_path / "clip", numbered(COUNT), **options))
     assert [frame.time_s for frame in frames] == pytest.approx(times_s)
     assert [(gap.kind, gap.start_s, gap.end_s) for gap in gaps] == [
-        (GapKind.NOT_RECORDED, pytest.approx(1), 60)
+        (GapKind.NOT_RECORDED, pytest.approx(1), 600)
     ]
+
+
+@pytest.mark.parametrize(("first_clamped", "b_frames"), [(15, "0"), (1, "0"), (20, "2")])
+def test_frames_that_are_stamped_one_tick_apart_keep_their_pace(tmp_path, first_clamped, b_frames):
+    plain = encode(tmp_path / "plain.mp4", numbered(COUNT), options={"bf": b_frames})
+    with av.open(str(plain)) as source, av.open(str(tmp_path / "clamped.mp4"), "w") as output:
+        stream, last = output.add_stream_from_template(source.streams.video[0]), 0
+        for number, packet in enumerate(packet for packet in source.demux() if packet.size):
+            if number >= first_clamped:
+                packet.pts = packet.dts = last + 1
+            packet.stream, last = stream, max(last, packet.pts)
+            output.mux(packet)
+    frames, gaps = read_all(tmp_path / "clamped.mp4", fps=20, spec=FrameSpec(160, 96, 10))
+    seen = [number_of(frame.pixels) for frame in frames if frame.pixels is not None]
+    assert not gaps and len(frames) == COUNT and 0 < min(np.diff(seen)) <= max(np.diff(seen)) <= 3
+    assert frames[-1].time_s == pytest.approx(2, abs=0.2)
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])

@@ -33,6 +33,6 @@ with offline_environment(is_local=True):
             on_progress=kill_once_scanning,
         )
         assert not doomed, "the scan ended before the node was killed"
-        oddwatch.learn(f"{archive}/yard", f"{output}/yard.model", ray=cluster.address)
+        oddwatch.learn(f"{archive}/cam2", f"{output}/cam2.model", ray=cluster.address)
     finally:
         cluster.shutdown()

@@ -30,7 +30,7 @@ def scanned_s(*arguments, **options):
 
 def test_a_bag_across_two_units_is_one_event(expected):
     (bag,) = (
-        event for event in expected[1] if event["camera"] == "gate" and "stay" in event["cues"]
+        event for event in expected[1] if event["camera"] == "cam1" and "stay" in event["cues"]
     )
     assert bag["start_s"] < 600 < 615 < bag["end_s"]
 
@@ -38,7 +38,7 @@ def test_a_bag_across_two_units_is_one_event(expected):
 def test_two_workers_give_the_same_scores_events_and_model(archive, model, expected, tmp_path):
     oddwatch.scan(archive, tmp_path, model=model, jobs=2, clips=False)
     assert outcome(tmp_path) == expected
-    one, two = (oddwatch.learn(archive / "yard", jobs=jobs) for jobs in (1, 2))
+    one, two = (oddwatch.learn(archive / "cam2", jobs=jobs) for jobs in (1, 2))
     assert one.profile == two.profile and all(
         np.array_equal(one.state[n], two.state[n]) for n in one.state
     )
@@ -63,7 +63,7 @@ def test_a_killed_run_resumes_and_leaves_no_worker_or_lock(archive, model, expec
 
 
 def test_running_again_does_only_what_changed(archive, model, tmp_path):
-    footage, out = shutil.copytree(archive / "yard", tmp_path / "yard"), tmp_path / "out"
+    footage, out = shutil.copytree(archive / "cam2", tmp_path / "cam2"), tmp_path / "out"
     latest = (footage / "20270104_120000.mp4").rename(tmp_path / "latest.mp4")
     assert scanned_s(footage, out, model=model)[0] == 60
     os.utime(footage / "20270101_120000.mp4")
@@ -90,7 +90,7 @@ def test_running_again_does_only_what_changed(archive, model, tmp_path):
 
 
 def test_a_growing_file_redoes_only_its_last_unit(archive, model, tmp_path):
-    frames = colour_frames(archive / "gate/long.mp4")
+    frames = colour_frames(archive / "cam1/long.mp4")
     content = encode(tmp_path / "whole.ts", frames, fps=2).read_bytes()
     (tmp_path / "growing.ts").write_bytes(content[: len(content) * 98 // 100 // 188 * 188])
     oddwatch.scan(tmp_path / "growing.ts", tmp_path / "out", model=model, clips=False)
@@ -107,16 +107,16 @@ def test_a_growing_file_redoes_only_its_last_unit(archive, model, tmp_path):
 
 def test_a_folder_of_models_and_a_learned_one_that_is_kept(archive, model, tmp_path):
     (tmp_path / "models").mkdir()
-    shutil.copy(model, tmp_path / "models/gate.model")
+    shutil.copy(model, tmp_path / "models/cam1.model")
     job = (oddwatch.Footage(archive, end=15), tmp_path / "out")
-    gate, yard = oddwatch.scan(*job, model=tmp_path / "models", clips=False).cameras
-    assert (gate.model, yard.model) == (
-        str(tmp_path / "models/gate.model"),
-        str(tmp_path / "out/yard.model"),
+    cam1, cam2 = oddwatch.scan(*job, model=tmp_path / "models", clips=False).cameras
+    assert (cam1.model, cam2.model) == (
+        str(tmp_path / "models/cam1.model"),
+        str(tmp_path / "out/cam2.model"),
     )
-    learned = (tmp_path / "out/yard.model").read_bytes()
-    oddwatch.scan(archive / "yard", tmp_path / "out", clips=False)
-    assert (tmp_path / "out/yard.model").read_bytes() == learned
+    learned = (tmp_path / "out/cam2.model").read_bytes()
+    oddwatch.scan(archive / "cam2", tmp_path / "out", clips=False)
+    assert (tmp_path / "out/cam2.model").read_bytes() == learned
 
 
 def test_quick_finds_the_events_and_states_what_it_skipped(camera, model, tmp_path):

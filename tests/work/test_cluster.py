@@ -34,14 +34,14 @@ def test_losing_one_of_two_nodes_loses_nothing(archive, model, expected, tmp_pat
         sys.executable, Path(__file__).with_name("lose_a_node.py"), archive, model, tmp_path
     )
     assert outcome(tmp_path) == expected
-    assert fingerprint(oddwatch.load_model(tmp_path / "yard.model")) == fingerprint(
-        oddwatch.learn(archive / "yard")
+    assert fingerprint(oddwatch.load_model(tmp_path / "cam2.model")) == fingerprint(
+        oddwatch.learn(archive / "cam2")
     )
 
 
 def test_footage_and_results_on_s3(archive, model, expected, tmp_path):
     bucket, port = tmp_path / "server/bucket", free_port()
-    shutil.copytree(archive / "yard", bucket / "yard")
+    shutil.copytree(archive / "cam2", bucket / "cam2")
     environment = {
         **os.environ,
         "AWS_ACCESS_KEY_ID": "tester",
@@ -62,8 +62,8 @@ def test_footage_and_results_on_s3(archive, model, expected, tmp_path):
     ]
     with running(serve, port):
         for machine, footage in (
-            ("first", "s3://bucket/yard/20270103_120000.mp4"),
-            ("second", "s3://bucket/yard/20270101_120000.mp4"),
+            ("first", "s3://bucket/cam2/20270103_120000.mp4"),
+            ("second", "s3://bucket/cam2/20270101_120000.mp4"),
         ):
             cache = {"XDG_CACHE_HOME": str(tmp_path / machine)}
             done = programs.oddwatch(
@@ -76,7 +76,7 @@ def test_footage_and_results_on_s3(archive, model, expected, tmp_path):
         assert (
             programs.oddwatch(
                 "scan",
-                "s3://bucket/yard",
+                "s3://bucket/cam2",
                 "-m",
                 model,
                 "-o",
@@ -89,15 +89,15 @@ def test_footage_and_results_on_s3(archive, model, expected, tmp_path):
         )
         refused = programs.oddwatch(
             "scan",
-            "s3://bucket/yard",
+            "s3://bucket/cam2",
             "-o",
             tmp_path / "x",
             env=environment | {"AWS_SECRET_ACCESS_KEY": "wrong"},
         )
     assert refused.returncode == 1
     assert (
-        event["source"].startswith("s3://bucket/yard/")
+        event["source"].startswith("s3://bucket/cam2/")
         and (bucket / "out" / event["clip"]).exists()
     )
-    local = [line.rpartition(",")[2] for line in expected[0].splitlines() if "/yard/" in line]
+    local = [line.rpartition(",")[2] for line in expected[0].splitlines() if "/cam2/" in line]
     assert [row["score"] for row in rows(bucket / "out/scores.csv")] == local

@@ -64,7 +64,7 @@ class Changes:
 @pytest.fixture
 def scanning(archive, model, tmp_path):
     """The command, once it has forked both of its stages."""
-    command = [*ODDWATCH, "scan", archive / "gate", "-m", model, "-o", tmp_path, "--jobs", "1"]
+    command = [*ODDWATCH, "scan", archive / "cam1", "-m", model, "-o", tmp_path, "--jobs", "1"]
     with running(command, stderr=subprocess.PIPE, text=True) as process:
         family = psutil.Process(process.pid)
         yield process, wait_for(lambda: (found := family.children(recursive=True))[1:] and found)

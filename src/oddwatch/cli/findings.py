@@ -27,6 +27,8 @@ def say_results(results: Results) -> None:
             say(f"  And {len(results.gaps) - _SHOWN} more, listed in events.json.")
     if passed := results.passed_over:
         say(f"Passed over {counted(len(passed), 'file')} with no video, such as {passed[0]}.")
+    for path in results.kept_aside:
+        say(f"Kept your edited copy as {path}.")
     say()
     say(f"Report: {results.published_at.rstrip('/')}/report.html")
 

@@ -14,7 +14,7 @@ from oddwatch.cli.learn import learn
 from oddwatch.cli.scan import demo, scan, summary
 from oddwatch.cli.serving import review, watch
 from oddwatch.cli.terminal import BAD_USAGE, FAILURE, INTERRUPTED, say
-from oddwatch.errors import OddwatchError, UsageError
+from oddwatch.errors import OddwatchError, UsageError, cause_of
 
 
 @click.group(
@@ -44,7 +44,7 @@ def main() -> None:
         sys.exit(BAD_USAGE if isinstance(error, UsageError) else FAILURE)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        say(f"oddwatch: {where}{error.strerror or error}.", error=True)
+        say(f"oddwatch: {where}{cause_of(error)}.", error=True)
         sys.exit(FAILURE)
     except MemoryError:
         say("oddwatch: out of memory. Try a lower --jobs.", error=True)

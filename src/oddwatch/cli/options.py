@@ -86,6 +86,11 @@ host = option(
         metavar="FORMAT",
         help="How file names give the time, like %d-%m-%Y_%H%M%S.",
     ),
+    metadata_time=option(
+        "--metadata-time",
+        type=click.Choice(["utc", "local"], case_sensitive=False),
+        help="What the time inside a file means. Trail cameras write local time.",
+    ),
 )
 def footage(**given: Any) -> oddwatch.Footage:
     return oddwatch.Footage(**given)

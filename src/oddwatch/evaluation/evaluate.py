@@ -18,11 +18,11 @@ from oddwatch.evaluation.labels import read_scores
 from oddwatch.evaluation.layouts import open_dataset
 from oddwatch.evaluation.metrics import has_both_classes
 from oddwatch.evaluation.publish import evaluation_folder, publish
-from oddwatch.evaluation.trial import Trial, run_trial
-from oddwatch.footage.recording import Camera, Recording
+from oddwatch.evaluation.trial import Trial, run_trials
+from oddwatch.footage.recording import Camera, Link
 from oddwatch.footage.request import Footage
 from oddwatch.footage.wallclock import Clock
-from oddwatch.jobs.gather import arrange, survey
+from oddwatch.jobs.gather import Surveyed, arrange, survey
 from oddwatch.jobs.scratch import scratch_beside
 from oddwatch.jobs.teaching import Lesson, Teacher
 from oddwatch.jobs.tracking import run_units
@@ -32,7 +32,7 @@ from oddwatch.paths import StrPath
 from oddwatch.progress import OnProgress, ignore_progress
 from oddwatch.video import reader
 from oddwatch.video.clip import Clip
-from oddwatch.work.units import whole
+from oddwatch.work.units import Unit, scan_units
 from oddwatch.work.workers import Workers, start_workers
 
 BASELINE = "difference"
@@ -139,25 +139,32 @@ class _Examiner:
             began_s = time.monotonic()
             model = entrant if isinstance(entrant, Model) else self._learn(entrant, scene, name)
             training_s += time.monotonic() - began_s
-            jobs = []
-            for test in scene.test:
-                clip = self._clips[test.path]
-                if is_given:
-                    model.check_shape(clip.source, clip.aspect)
-                recording = Recording(clip, Clock().start_of(clip))
-                jobs.append((whole(recording), model, (recording, test)))
-            results = run_units(
-                self._workers,
-                run_trial,
-                jobs,
-                stage=f"Testing {name}",
-                on_progress=self._on_progress,
-                detectors=[model.detector],
-            )
-            trials += [trial for _, trial in results]
+            trials += self._test(model, scene, name, checks_shape=is_given)
         if not scene.train and not is_given:  # the baseline, which had only the test clips to go by
             trials = [replace(trial, events=None) for trial in trials]
         return _Entry(name, trials, None if is_given else training_s)
+
+    def _test(self, model: Model, scene: Scene, name: str, *, checks_shape: bool) -> list[Trial]:
+        tests = {test.path: test for test in scene.test}
+        clips = [self._clips[path] for path in tests]
+        for clip in clips if checks_shape else ():
+            model.check_shape(clip.source, clip.aspect)
+        cameras = arrange(Surveyed(Footage(list(tests)), Clock(), clips, [], [], {}))
+        batches: list[list[Unit]] = []
+        for unit in (u for camera in cameras for u in scan_units(camera, model.detector.history_s)):
+            if unit.pieces[0].link is not Link.SAME_FILE:
+                batches.append([])
+            batches[-1].append(unit)
+        jobs = [
+            (Unit("", (), tuple(p for unit in batch for p in unit.pieces)), model, (batch, tests))
+            for batch in batches
+        ]
+        results = run_units(
+            self._workers, run_trials, jobs,
+            stage=f"Testing {name}", on_progress=self._on_progress, detectors=[model.detector],
+        )  # fmt: skip
+        trials = {path: trial for _, found in results for path, trial in found.items()}
+        return [trials.get(path, Trial(np.empty(0), np.empty(0), np.empty(0))) for path in tests]
 
     def _learn(self, detector: Detector, scene: Scene, name: str) -> Model:
         if not scene.train and name != BASELINE:

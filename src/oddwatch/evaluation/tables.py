@@ -1,9 +1,8 @@
 """Reading tables as spreadsheets save them: any separator, letter case, title or empty rows."""
 
 import csv
-import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from oddwatch.wording import parse_duration
 
 MAX_BYTES = 256 << 20
 _SEPARATORS = ",;\t|"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[,.'\s]\d{3})+")
 
 
@@ -60,7 +60,7 @@ class Row:
             raise self.error(f"{column} is {text!r}, not a plain number") from None
 
 
-def read_table(path: Path, *layouts: Sequence[str]) -> list[Row]:
+def read_table(path: Path, *layouts: Sequence[str]) -> Iterator[Row]:
     """The rows under the first line that has all the columns of one of `layouts`."""
     if not path.is_file():
         raise TableError(f"{path} does not exist.")
@@ -68,9 +68,9 @@ def read_table(path: Path, *layouts: Sequence[str]) -> list[Row]:
         raise TableError(f"{path} is over the limit of {MAX_BYTES >> 20} MB.")
     text = read_text(path)
     for separator in _SEPARATORS:
-        lines = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
+        # One line at a time: a StringIO would take four bytes for each character.
+        each_line = (line[0] for line in _LINE.finditer(text))
+        lines = csv.reader(each_line, delimiter=separator, skipinitialspace=True)
         try:
             for cells in lines:
                 names = [
@@ -79,8 +79,9 @@ def read_table(path: Path, *layouts: Sequence[str]) -> list[Row]:
                 ]
                 if layout := next((want for want in layouts if set(want) <= set(names)), None):
                     numbered = ((lines.line_num, cells) for cells in lines)
-                    rows = [_row(path, number, names, row, layout) for number, row in numbered]
-                    return [row for row in rows if row]
+                    rows = (_row(path, number, names, row, layout) for number, row in numbered)
+                    yield from filter(None, rows)
+                    return
                 if lines.line_num > 50:
                     break
         except csv.Error as error:

@@ -1,6 +1,8 @@
-"""One model on one test clip, through the same loop as a scan."""
+"""One model on the test clips, through the same units and the same loop as a scan."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -9,13 +11,13 @@ from oddwatch.evaluation.dataset import DataSetError, TestClip
 from oddwatch.evaluation.localisation import Localisation
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.event import UNUSUAL, Event
-from oddwatch.events.samples import Status, to_records
-from oddwatch.footage.recording import Camera, Recording
+from oddwatch.events.samples import Sample, Status, to_records
 from oddwatch.footage.wallclock import Clock
 from oddwatch.model.model import Model
+from oddwatch.video.clip import Clip
 from oddwatch.video.frames import Frame
 from oddwatch.work.analysing import samples
-from oddwatch.work.units import plan, unit_length_s
+from oddwatch.work.units import Unit
 from oddwatch.work.workers import Tick
 
 
@@ -38,47 +40,64 @@ class Trial:
     cases: dict[str, Case] = field(default_factory=dict)
 
 
-def run_trial(model: Model, task: tuple[Recording, TestClip], tick: Tick) -> Trial:
-    recording, test = task
-    clip, history_s = recording.clip, model.detector.history_s
-    sensitivity = model.profile.sensitivity
-    masks = test.load_masks() if test.load_masks else None
-    if masks is not None and len(masks) > clip.frame_count:
-        raise DataSetError(f"{test.name} has {clip.frame_count} frames but {len(masks)} masks.")
-    localisation = None if masks is None else Localisation()
-    kept: list[Array] = []
-    cases: dict[str, Case] = {}
-    for unit in plan(
-        Camera("", (recording,)), length_s=unit_length_s(history_s), history_s=history_s
-    ):
+def run_trials(
+    model: Model, task: tuple[Sequence[Unit], Mapping[Path, TestClip]], tick: Tick
+) -> dict[Path, Trial]:
+    """The units hold their clips whole."""
+    units, tests = task
+    tallies: dict[Path, _Tally] = {}
+    for unit in units:
         for item, sample in samples(model, unit, Clock(), with_heat=True):
-            if sample is None or not isinstance(item.content, Frame):
-                continue
-            tick(clip.frame_interval_s)
-            index, heat = item.content.index, sample.heat
-            kept.append(to_records([sample]))
-            if (
-                localisation is not None
-                and masks is not None
-                and index < len(masks)
-                and sample.status != Status.LOST
-            ):
-                localisation.add_frame(masks[index], heat)
-            if sample.status == Status.ANALYSED:
-                _consider(
-                    cases,
-                    Case(sample.time_s, sample.score * sensitivity, heat),
-                    test.depth(index, sample.time_s),
-                )
-    records = np.concatenate(kept)
-    builder = EventBuilder(model.reasons, sensitivity)
-    events = [event for event in builder.push(records) + builder.finish() if event.kind == UNUSUAL]
-    scores = records["score"].astype(float)
-    only, *others = model.scales.values()
-    errors = np.where(
-        records["status"] == Status.WARMING_UP, np.nan, scores if others else only.raw(scores)
-    )
-    return Trial(scores * sensitivity, errors, records["time_s"], events, localisation, cases)
+            if sample is not None and isinstance(item.content, Frame):
+                assert item.piece is not None
+                clip = unit.pieces[item.piece].recording.clip
+                if clip.path not in tallies:
+                    tallies[clip.path] = _Tally(model, tests[clip.path], clip)
+                tallies[clip.path].add(item.content.index, sample)
+                tick(clip.frame_interval_s)
+    return {path: tally.trial() for path, tally in tallies.items()}
+
+
+class _Tally:
+    def __init__(self, model: Model, test: TestClip, clip: Clip) -> None:
+        self._model, self._test = model, test
+        self._masks = test.load_masks() if test.load_masks else ()
+        if len(self._masks) > clip.frame_count:
+            raise DataSetError(
+                f"{test.name} has {clip.frame_count} frames but {len(self._masks)} masks."
+            )
+        self._localisation = Localisation()
+        self._records: list[Array] = []
+        self._cases: dict[str, Case] = {}
+
+    def add(self, index: int, sample: Sample) -> None:
+        self._records.append(to_records([sample]))
+        if index < len(self._masks) and sample.status != Status.LOST:
+            self._localisation.add_frame(self._masks[index], sample.heat)
+        if sample.status == Status.ANALYSED:
+            case = Case(sample.time_s, sample.score * self._model.profile.sensitivity, sample.heat)
+            _consider(self._cases, case, self._test.depth(index, sample.time_s))
+
+    def trial(self) -> Trial:
+        model, records = self._model, np.concatenate(self._records)
+        builder = EventBuilder(model.reasons, model.profile.sensitivity)
+        events = [
+            event for event in builder.push(records) + builder.finish() if event.kind == UNUSUAL
+        ]
+        scores = records["score"].astype(float)
+        only, *others = model.scales.values()
+        errors = np.where(
+            records["status"] == Status.WARMING_UP, np.nan, scores if others else only.raw(scores)
+        )
+        localisation = self._localisation if self._test.load_masks else None
+        return Trial(
+            scores * builder.sensitivity,
+            errors,
+            records["time_s"],
+            events,
+            localisation,
+            self._cases,
+        )
 
 
 def _consider(cases: dict[str, Case], case: Case, depth: float | None) -> None:

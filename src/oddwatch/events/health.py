@@ -10,6 +10,7 @@ from oddwatch.arrays import Pixels
 from oddwatch.events.freezing import Freeze
 from oddwatch.events.samples import Condition
 from oddwatch.features.glance import FEATURELESS_CONTRAST, Glance, light_ratio, likeness
+from oddwatch.features.picture import to_grey
 from oddwatch.model.views import View
 
 CONFIRM_S = 3.0  # a lorry may fill the view for less than this
@@ -57,7 +58,7 @@ class ViewCollector:
         self._viewed_s = -math.inf
 
     def push(self, pixels: Pixels, time_s: float) -> None:
-        self._meter.push(pixels, time_s)
+        self._meter.push(to_grey(pixels), time_s)
         self._flickers.append(self._meter.flicker)
         if (
             self._meter.glance

@@ -133,8 +133,29 @@ class Chunk:
         return bool(samples) and samples[0].time_s // CHUNK_S != following.time_s // CHUNK_S
 
 
-def unpack(packed: bytes) -> Array:
-    return np.frombuffer(lz4.block.decompress(packed), RECORD)
+class DamagedChunkError(Exception):
+    """Stored samples are not as they were written."""
+
+
+def unpack(packed: bytes, cue_count: int) -> Array:
+    try:
+        # LZ4 trusts the stated size, and cannot really shrink anything more than 255 times.
+        if int.from_bytes(packed[:4], "little") > 255 * len(packed):
+            raise DamagedChunkError
+        records = np.frombuffer(lz4.block.decompress(packed), RECORD)
+    except (lz4.block.LZ4BlockError, ValueError, TypeError) as error:
+        raise DamagedChunkError from error
+    times_s = records["time_s"]
+    if not (
+        len(records)
+        and np.isfinite(times_s).all()
+        and times_s.max() - times_s.min() <= CHUNK_S
+        and records["status"].max() <= max(Status)
+        and records["condition"].max() <= max(Condition)
+        and records["cue"].max() < cue_count
+    ):
+        raise DamagedChunkError
+    return records
 
 
 def box_of(record: np.void) -> Box:

@@ -20,6 +20,7 @@ _MAX_FOREGROUND = 0.45
 _CHECK_EVERY_S = 0.5
 _CHECK_AFTER_S = 1.0
 _SETTLED_S = 3.0
+_SMALL_CELLS = 16
 _MAX_EDGE_VOTE = 8.0  # so that one strong edge behind an object cannot outvote the rest
 _MIN_VOTE, _MIN_VOTE_SETTLED = 1.0, -4.5
 
@@ -68,11 +69,14 @@ class Foreground:
         """An object brings its own outline. The hole left by one that has gone takes one away.
 
         A background seen only briefly may itself hold a person, so it gets less benefit of doubt.
+        Nor does a small shape get any: it may be a sliver of someone who is in the background.
         """
         shape = differs * _enlarge(self.share > 0)
         outline = (shape - wear(shape, 3)) / np.float32(255)
         votes = (_edges(picture) - _edges(self._background)).clip(-_MAX_EDGE_VOTE, _MAX_EDGE_VOTE)
-        needed = np.where(self._clear_s > _SETTLED_S, _MIN_VOTE_SETTLED, _MIN_VOTE)
+        is_small = box_mean(above(self.dwell_s, _CHECK_AFTER_S, 9**2), 9) < _SMALL_CELLS
+        is_doubted = (self._clear_s <= _SETTLED_S) | (is_small & (self.dwell_s > _SETTLED_S))
+        needed = np.where(is_doubted, _MIN_VOTE, _MIN_VOTE_SETTLED)
         lacks_outline = (
             box_mean(shrink(outline * votes, 1) - shrink(outline, 1) * needed, 9) < -1e-3
         )

@@ -50,6 +50,10 @@ class Picture:
         return cv2.addWeighted(self._log, 1, light, -1, 128)
 
 
+def to_grey(pixels: Pixels) -> Pixels:
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+
+
 def to_log(grey: Pixels) -> Pixels:
     return cv2.LUT(grey, _LOG)
 

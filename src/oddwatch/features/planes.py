@@ -6,17 +6,16 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
-from oddwatch.features.cells import CELL_PX, above
+from oddwatch.features.cells import CELL_PX
 from oddwatch.features.foreground import Foreground
 from oddwatch.features.motion import MotionTracker
-from oddwatch.features.picture import MIN_CHANGE, Picture, changed_cells
+from oddwatch.features.picture import Picture, changed_cells
 from oddwatch.features.steady import Steadier
 from oddwatch.video.frames import FrameSpec, size_for
 
 RATE_HZ = 10.0
 _PIXEL_COUNT = 320 * 240
-_MAX_STALL_S = 1.1
-_STALL_MIN_CELLS = 12
+_MISSING_FRAMES_S = 1.2  # one frame a second is the slowest rate
 # Planes are stored as int16, in these steps to the unit.
 _VELOCITY_STEPS, _DWELL_STEPS = 8, 10
 _RIGHT, _DOWN, _MOVING, _FOREGROUND, _DWELL, _LOOK = range(6)
@@ -81,29 +80,25 @@ class PlanesObserver:
 class _Run:
     def __init__(self, pixels: Pixels, time_s: float) -> None:
         self._before, self._before_s = Picture(pixels), time_s
-        self._unsteadied = pixels
         self._steadier = Steadier()
         self._motion = MotionTracker(*self._before.cells.shape)
         self._foreground = Foreground(self._before.half)
-        self._packed: Array | None = None
-        self._moving_cells = 0
 
-    def step(self, pixels: Pixels, time_s: float) -> Array | None:
+    def step(self, pixels: Pixels, time_s: float) -> Array:
         elapsed_s = time_s - self._before_s
-        if elapsed_s < _MAX_STALL_S and self._is_repeat(pixels):
-            return self._packed
         now, foreground = Picture(pixels), self._foreground
         changed = changed_cells(now, self._before)
         if steadied := self._steadier.steady(now, self._before, changed, foreground.share, time_s):
             now, changed = steadied, changed_cells(steadied, self._before)
         motion = self._motion.step(now, self._before, changed, elapsed_s)
-        foreground.step(now.half, motion.moving, changed, elapsed_s)
-        self._before, self._before_s, self._unsteadied = now, time_s, pixels
-        self._moving_cells = cv2.countNonZero(motion.moving)
+        # Across missing frames no flow can be followed, and whatever changed has moved.
+        arrived = changed if elapsed_s > _MISSING_FRAMES_S else motion.moving
+        foreground.step(now.half, arrived, changed, elapsed_s)
+        self._before, self._before_s = now, time_s
 
-        packed = self._packed = np.zeros((6, *changed.shape), np.int16)
+        packed = np.zeros((6, *changed.shape), np.int16)
         packed[_LOOK] = now.cells
-        if self._moving_cells:
+        if cv2.countNonZero(motion.moving):
             packed[_RIGHT] = motion.right_px_per_s * _VELOCITY_STEPS
             packed[_DOWN] = motion.down_px_per_s * _VELOCITY_STEPS
             packed[_MOVING] = motion.moving
@@ -113,10 +108,3 @@ class _Run:
                 foreground.dwell_s * _DWELL_STEPS,
             )
         return packed
-
-    def _is_repeat(self, pixels: Pixels) -> bool:
-        """A scene in motion does not stop dead: the recorder wrote the last frame again."""
-        if self._moving_cells < _STALL_MIN_CELLS:
-            return False
-        changed = above(cv2.absdiff(pixels, self._unsteadied), MIN_CHANGE)
-        return cv2.countNonZero(changed) < self._moving_cells

@@ -1,167 +1,213 @@
-"""Sorting recordings into cameras, by name, path and picture."""
+"""Sorting recordings into cameras. The pictures decide, and names are hints.
 
-import re
-from collections import deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+Files that are named alike are one camera unless their views differ. Such series are then joined
+if they show the same view, unless something proves that they are two.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 from oddwatch.errors import UsageError
 from oddwatch.features.glance import FEATURELESS_CONTRAST, Glance, light_ratio, likeness
+from oddwatch.footage.hints import Hint, hint_of, own_name
+from oddwatch.footage.names import time_in_path
 from oddwatch.footage.recording import JOIN_WITHIN_S, Camera, Link, Recording
-from oddwatch.footage.wallclock import split_at_time
-from oddwatch.paths import as_text, natural_order, slug
-from oddwatch.video.frames import same_shape
+from oddwatch.paths import natural_order, slug
+from oddwatch.video.frames import Span, merged, same_shape
 
 EXEMPLARS = 16
-_CHANNEL = re.compile(
-    r"(?:(?<![a-z])(?:channel|chn|ch|camera|cam|ipc)[ _-]?|^d)(\d{1,3})(?!\d)", re.I
-)
-_DATE_FOLDER = re.compile(r"(19|20)\d\d([-_.]?\d\d){0,5}")
-_WORD = re.compile(r"[^\W\d_]{3,}")
-_SAME_VIEW = 0.22
+# On real footage, different views stayed under 0.17 and one view's files over 0.4.
+_NOT_ANOTHER_VIEW, _SAME_VIEW, _NOTHING_NEW = 0.22, 0.35, 0.6
 _INCOMPARABLE_LIGHT = 2.5
+_SIMULTANEOUS_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class _Key:
-    """What the path says. Recordings with different keys are different cameras."""
+class Known:
+    """The cameras of earlier runs, which keep their names."""
 
-    folders: tuple[str, ...]
-    label: str
-    is_certain: bool  # if not, the pictures may still split it
+    cameras: Sequence[Camera] = ()  # each with a few recordings, to be recognised by
+    homes: Mapping[str, str] = field(default_factory=dict)  # by location, for files that stay put
 
 
-@dataclass
+@dataclass(eq=False)
 class _Group:
-    name: str
-    key: _Key
+    name: str | None  # None until it is named, if it is new
+    latest: Recording
+    hints: list[Hint] = field(default_factory=list)
     recordings: list[Recording] = field(default_factory=list)
-    exemplars: deque[tuple[Recording, Glance]] = field(
-        default_factory=lambda: deque(maxlen=EXEMPLARS)
-    )
+    views: list[Glance] = field(default_factory=list)
 
-    def fit(self, recording: Recording, glance: Glance) -> float:
-        """Zero if the recording cannot be this camera's."""
-        latest = self.exemplars[-1][0]
-        if not same_shape(latest.clip.aspect, recording.clip.aspect):
-            return 0.0
-        if self.key.is_certain:
-            return 1.0
-        if _are_simultaneous(latest, recording):
-            return 0.0
-        best = max(likeness(glance.outlines, other.outlines) for _, other in self.exemplars)
-        if best >= _SAME_VIEW:
+    def add(self, recording: Recording, hint: Hint, views: Sequence[Glance]) -> None:
+        self.recordings.append(recording)
+        self.remember(recording, hint, views)
+
+    def remember(self, recording: Recording, hint: Hint, views: Sequence[Glance]) -> None:
+        self.latest = recording
+        if hint not in self.hints:
+            self.hints.append(hint)
+        self._see(views)
+
+    def absorb(self, other: _Group) -> None:
+        self.hints += [hint for hint in other.hints if hint not in self.hints]
+        self.recordings += other.recordings
+        self._see(other.views)
+
+    def likeness(self, views: Sequence[Glance]) -> float:
+        pairs = ((one, other) for one in views for other in self.views)
+        return max((likeness(one.outlines, other.outlines) for one, other in pairs), default=0.0)
+
+    def fit(self, recording: Recording, views: Sequence[Glance]) -> float:
+        """For a recording of the same series. Zero if it shows another view."""
+        if (best := self.likeness(views)) >= _NOT_ANOTHER_VIEW:
             return best
-        # A black first frame, or night against day, is no proof of another camera.
-        is_comparable = any(_are_comparable(glance, other) for _, other in self.exemplars)
-        return 0.1 if not is_comparable or recording.link_from(latest) is Link.CERTAIN else 0.0
+        # A black picture, or night against day, is no proof of another camera.
+        is_comparable = any(_are_comparable(one, other) for one in views for other in self.views)
+        return (
+            0.1 if not is_comparable or recording.link_from(self.latest) is Link.BY_CLOCK else 0.0
+        )
+
+    def _see(self, views: Sequence[Glance]) -> None:
+        for view in views:
+            if self.likeness([view]) < _NOTHING_NEW:
+                self.views = [*self.views[1 - EXEMPLARS :], view]
 
 
 def group(
-    recordings: Sequence[Recording], group_by: str, known: Iterable[Camera] = ()
+    recordings: Sequence[Recording], group_by: str, known: Known, *, is_one_file: bool
 ) -> list[Camera]:
-    """`known` are the cameras of earlier runs, which keep their names."""
-    groups = []
-    for camera in known:
-        groups.append(
-            _Group(camera.name, _key(camera.recordings[-1].clip.path, group_by, strict=False))
-        )
-        groups[-1].exemplars.extend((r, Glance.at(r.clip.preview)) for r in camera.recordings)
-    for recording in in_order(recordings):
-        key, glance = _key(recording.clip.path, group_by), Glance.at(recording.clip.preview)
-        fits = [(other.fit(recording, glance), other) for other in groups if other.key == key]
-        fit, home = max(fits, key=lambda pair: pair[0], default=(0.0, None))
-        if home is None or not fit:
-            home = _Group(_name(recording, key, {slug(g.name).lower() for g in groups}), key)
-            groups.append(home)
-        home.recordings.append(recording)
-        home.exemplars.append((recording, glance))
-    cameras = [Camera(g.name, tuple(g.recordings)) for g in groups if g.recordings]
+    """One file that was named on its own lends its camera its name."""
+    groups = _series(recordings, group_by, known)
+    if group_by == "auto":
+        groups = _joined(groups)
+    _name(groups, is_alone=is_one_file and group_by == "auto")
+    cameras = [Camera.in_order(g.name or "", g.recordings) for g in groups if g.recordings]
     return sorted(cameras, key=lambda camera: natural_order(camera.name))
 
 
-def likely_camera(path: Path, cameras: Sequence[Camera], group_by: str) -> str | None:
+def likely_camera(
+    path: Path, cameras: Sequence[Camera], group_by: str, name_format: str | None
+) -> str | None:
     """For a file with no picture to go by."""
-    key = _key(path, group_by, strict=False)
-    names = (c.name for c in cameras if _key(c.recordings[0].clip.path, group_by) == key)
+    named = None
+    with suppress(UsageError):
+        named = time_in_path(path, is_folder=False, name_format=name_format)
+    hint = hint_of(path, named, 1, group_by)
+    names = (c.name for c in cameras if any(_hint(r, group_by) == hint for r in c.recordings))
     return next(names, cameras[0].name if len(cameras) == 1 else None)
 
 
-def in_order(recordings: Iterable[Recording]) -> list[Recording]:
-    return sorted(recordings, key=lambda r: (r.clock_s or 0.0, natural_order(r.location)))
+def _hint(recording: Recording, group_by: str) -> Hint | None:
+    return hint_of(recording.clip.path, recording.named, recording.clip.track, group_by)
 
 
-def _key(path: Path, group_by: str, *, strict: bool = True) -> _Key:
-    path = path.absolute()
-    folders, stem = tuple(map(as_text, path.parent.parts)), as_text(path.stem)
-    if group_by == "one":
-        return _Key((), "camera", True)
-    if group_by == "folder":
-        return _Key(folders, "", True)
-    if group_by == "file":
-        return _Key((*folders, as_text(path.name)), stem, True)
-    if group_by != "auto":
-        label = _captured(group_by, as_text(path.as_posix()))
-        if label is None and strict:
-            raise UsageError(f"--group-by {group_by} does not match {as_text(path)}.")
-        return _Key((), label or "", True)
-    folders = _without_dates(folders)
-    if channel := _CHANNEL.search(stem):
-        # Two recorders both have a channel 1.
-        words = _WORD.findall(stem[: channel.start()])
-        return _Key((*folders, *words), channel[0].lower(), True)
-    before, after = split_at_time(stem) or ("", "")
-    return _Key(folders, "-".join(_WORD.findall(before) or _WORD.findall(after)), False)
+def _views(recording: Recording) -> list[Glance]:
+    return [Glance.at(preview) for preview in recording.clip.previews]
 
 
-def _captured(pattern: str, text: str) -> str | None:
-    try:
-        expression = re.compile(pattern)
-    except re.error as error:
-        raise UsageError(f"--group-by {pattern} is not a regular expression: {error}.") from error
-    if not expression.groups:
-        raise UsageError(
-            "--group-by takes auto, one, folder, file, or a regular expression whose first "
-            f"group is the camera's name; got {pattern!r}."
-        )
-    match = expression.search(text)
-    return match[1] if match else None
+def _series(recordings: Sequence[Recording], group_by: str, known: Known) -> list[_Group]:
+    groups = [_Group(camera.name, camera.recordings[-1]) for camera in known.cameras]
+    by_name, by_hint = {g.name: g for g in groups}, defaultdict[Hint, list[_Group]](list)
+
+    def list_under(hint: Hint, home: _Group) -> None:
+        if home not in by_hint[hint]:
+            by_hint[hint].append(home)
+
+    for earlier, camera in zip(groups, known.cameras, strict=True):
+        for recording in camera.recordings:
+            if hint := _hint(recording, group_by):
+                earlier.remember(recording, hint, _views(recording))
+                list_under(hint, earlier)
+    for recording in Camera.in_order("", recordings).recordings:
+        if (hint := _hint(recording, group_by)) is None:
+            raise UsageError(f"--group-by {group_by} does not match {recording.clip.source}.")
+        views, home = _views(recording), by_name.get(known.homes.get(recording.location, ""))
+        if home is None or not _same_shape(home.latest, recording):
+            alike = [g for g in by_hint[hint] if _same_shape(g.latest, recording)]
+            fits = {g: g.fit(recording, views) if group_by == "auto" else 1.0 for g in alike}
+            home = max(filter(fits.get, alike), key=fits.__getitem__, default=None)
+        if home is None:
+            groups.append(home := _Group(None, recording))
+        home.add(recording, hint, views)
+        list_under(hint, home)
+    return groups
 
 
-def _without_dates(folders: tuple[str, ...]) -> tuple[str, ...]:
-    """Below a date, a one- or two-digit folder is a month, day or hour."""
-    kept, is_below_date = [], False
-    for name in folders:
-        is_below_date |= bool(_DATE_FOLDER.fullmatch(name))
-        if not (is_below_date and (_DATE_FOLDER.fullmatch(name) or re.fullmatch(r"\d\d?", name))):
-            kept.append(name)
-    return tuple(kept)
+def _joined(series: list[_Group]) -> list[_Group]:
+    cameras: list[_Group] = []
+    for one in series:
+        alike = {other: other.likeness(one.views) for other in cameras if one.name is None}
+        likeliest = sorted((g for g in alike if alike[g] >= _SAME_VIEW), key=alike.__getitem__)
+        if home := next((g for g in reversed(likeliest) if not _are_two(g, one)), None):
+            home.absorb(one)
+        else:
+            cameras.append(one)
+    return cameras
 
 
-def own_name(recording: Recording) -> str:
-    """The file's name without its time."""
-    stem = as_text(recording.clip.path.stem)
-    before, _ = split_at_time(stem) or (stem, "")
-    return before.strip("-_ ") if _WORD.search(before) or _CHANNEL.search(before) else ""
+def _are_two(first: _Group, second: _Group) -> bool:
+    """Cameras may look alike, as two in one corridor do, or a main stream and its substream."""
+    if not _same_shape(first.latest, second.latest):
+        return True
+    are_series = min(len(first.recordings), len(second.recordings)) > 1
+    for one, other in ((one, other) for one in first.hints for other in second.hints):
+        channels = {one.channel, other.channel} - {None}
+        is_numbered = are_series and one != other and one.unnumbered == other.unnumbered
+        if len(channels) > 1 or one.track != other.track or is_numbered:
+            return True
+    shares_a_place = {h.place for h in first.hints} & {h.place for h in second.hints}
+    return not shares_a_place and _are_simultaneous(first, second)
 
 
-def _name(recording: Recording, key: _Key, taken: set[str]) -> str:
-    folder = key.folders[-1].strip("/\\") if key.folders else ""
-    first = key.label or folder or "camera"
-    second = f"{folder}-{key.label or own_name(recording)}".strip("-") or first
-    choices = (first, second, *(f"{first}-{n}" for n in range(2, len(taken) + 3)))
-    return next(name for name in choices if slug(name).lower() not in taken)
+def _are_simultaneous(first: _Group, second: _Group) -> bool:
+    def covered_s(*groups: _Group) -> float:
+        return sum(span.end_s - span.start_s for span in merged(_spans(groups)))
+
+    shared_s = covered_s(first) + covered_s(second) - covered_s(first, second)
+    shorter_s = min(covered_s(first), covered_s(second))
+    return shared_s > max(_SIMULTANEOUS_SHARE * shorter_s, min(JOIN_WITHIN_S, 0.9 * shorter_s))
 
 
-def _are_simultaneous(first: Recording, second: Recording) -> bool:
-    """Two files that cover the same time under different names are two cameras."""
-    names = [split_at_time(r.clip.path.stem) for r in (first, second)]
-    if first.clock_s is None or second.clock_s is None or not names[0] or not names[1]:
-        return False
-    overlap_s = first.clock_s + first.clip.duration_s - second.clock_s
-    differ = names[0][0] != names[1][0] or first.clip.path.parent != second.clip.path.parent
-    return differ and overlap_s > JOIN_WITHIN_S and second.clock_s >= first.clock_s
+def _spans(groups: Sequence[_Group]) -> Iterator[Span]:
+    """By names alone, since splitting or exporting files gives many the same metadata."""
+    for recording in (r for g in groups for r in g.recordings or [g.latest]):
+        if recording.named and recording.clock_s is not None:
+            yield Span(recording.clock_s, recording.clock_s + recording.clip.duration_s)
+
+
+def _name(groups: list[_Group], *, is_alone: bool) -> None:
+    """Each new camera gets the plainest name that no other wants."""
+    choices = {}
+    for new in (g for g in groups if g.name is None):
+        first = new.recordings[0]
+        own = own_name(first.clip.path, first.named)
+        choices[new] = _common(new.hints, own if is_alone else "").names(own)
+    taken = {slug(g.name).lower() for g in groups if g.name}
+    for new, names in choices.items():
+        wanted = {
+            slug(name).lower() for g, other in choices.items() if g is not new for name in other
+        }
+        numbered = (f"{names[0]}-{n}" for n in range(2, len(groups) + 2))
+        unique = [name for name in names if slug(name).lower() not in wanted]
+        new.name = next(n for n in (*unique, *names, *numbered) if slug(n).lower() not in taken)
+        taken.add(slug(new.name).lower())
+
+
+def _common(hints: Sequence[Hint], label: str) -> Hint:
+    """What all of a camera's series share."""
+    first = hints[0]
+    levels = zip(*(hint.folders for hint in hints), strict=False)
+    folders = tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
+    shared = first.label if all(hint.label == first.label for hint in hints) else ""
+    return replace(first, folders=folders, label=label or shared)
+
+
+def _same_shape(first: Recording, second: Recording) -> bool:
+    return same_shape(first.clip.aspect, second.clip.aspect)
 
 
 def _are_comparable(first: Glance, second: Glance) -> bool:

@@ -2,33 +2,43 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from oddwatch.errors import FootageError, UsageError
 from oddwatch.paths import as_text, natural_order
 from oddwatch.video import reader
-from oddwatch.video.clip import Clip
-from oddwatch.video.container import NotVideoError
+from oddwatch.video.clip import Clip, track_name
+from oddwatch.video.container import NoPicturesError, NotVideoError
 from oddwatch.video.framefolder import PICTURE_SUFFIXES, numbered_pictures
 
 STORE_NAME = "oddwatch.db"  # marks a results folder, whose clips are not footage
 # Content decides what is video. A name only decides whether failing to open is worth reporting.
 _VIDEO_SUFFIX = re.compile(
-    r"\.(mp4|m4v|mov|mkv|webm|avi|m?2?ts|mpe?g|dav|h?26[45]|hevc|flv|wmv|asf|3gp|mjpe?g|vob)", re.I
+    r"\.(mp4|m4[sv]|mov|mkv|webm|avi|m?2?ts|mpe?g|dav|h?26[45]|hevc|flv|wmv|asf|3gp|mjpe?g|vob)",
+    re.I,
 )
 _MASK_FOLDER = re.compile(r"(.+)[_-](gt|masks?)", re.I)
+
+
+_SURVEY_VERSION = 2  # a stored survey of another version is made again
 
 
 @dataclass(frozen=True)
 class Candidate:
     path: Path
     was_named: bool  # by the user, as opposed to found in a folder
+    track: int | None = None  # None stands for the first, and leads to the others
+
+    @property
+    def source(self) -> str:
+        return track_name(self.path, self.track or 1)
 
     @property
     def location(self) -> str:
         """The same from any working directory."""
-        return as_text(self.path.absolute())
+        return track_name(self.path.absolute(), self.track or 1)
 
     @property
     def claims_to_be_video(self) -> bool:
@@ -38,10 +48,11 @@ class Candidate:
 
     def stamp(self, fps: float | None) -> str:
         """Changes when the file does. Folders have none: their frames are checked each time."""
-        if self.path.is_dir():
-            return ""
-        stat = self.path.stat()
-        return f"{stat.st_size} {stat.st_mtime} {fps}"
+        with suppress(OSError):  # examining it reports why
+            if self.path.is_file():
+                stat = self.path.stat()
+                return f"{stat.st_size} {stat.st_mtime} {fps} {_SURVEY_VERSION}"
+        return ""
 
 
 @dataclass(frozen=True)
@@ -53,53 +64,72 @@ class Unreadable:
 def discover(paths: Sequence[Path]) -> list[Candidate]:
     if not paths:
         raise UsageError("No footage was given.")
-    found: dict[Path, Candidate] = {}
+    found: dict[tuple[Path, int], Candidate] = {}
     for path in paths:
-        if path.is_dir():
-            candidates = [Candidate(inner, was_named=False) for inner in _walk(path, frozenset())]
-            if not candidates:
-                raise FootageError(f"{as_text(path)} holds no video files or numbered frames.")
-        elif path.is_file():
-            candidates = [Candidate(path, was_named=True)]
-        else:
-            problem = "is not a regular file" if path.exists() else "does not exist"
-            raise FootageError(f"{as_text(path)} {problem}.")
-        for candidate in candidates:
-            found.setdefault(candidate.path.resolve(), candidate)
+        for candidate in _named(path):
+            found.setdefault((candidate.path.resolve(), candidate.track or 1), candidate)
     return list(found.values())
 
 
 def examine(candidate: Candidate, fps: float | None) -> Clip | Unreadable | None:
     """None is a stray file that never claimed to be video."""
     try:
-        return reader.probe(candidate.path, fps)
+        return reader.probe(candidate.path, fps, candidate.track or 1)
     except FootageError as error:
         is_stray = isinstance(error, NotVideoError) and not candidate.claims_to_be_video
-        return None if is_stray else Unreadable(candidate, str(error))
+        is_part = isinstance(error, NoPicturesError)
+        return None if is_stray or is_part else Unreadable(candidate, str(error))
 
 
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:
-        return  # a link back up
-    try:
-        entries = sorted(folder.iterdir(), key=lambda path: natural_order(path.name))
-    except OSError:
-        yield folder  # examining it reports why
-        return
+def _named(path: Path) -> list[Candidate]:
+    if path.is_dir():
+        if candidates := [Candidate(inner, was_named=False) for inner in _walk(path)]:
+            return candidates
+        raise FootageError(f"{as_text(path)} holds no video files or numbered frames.")
+    if path.is_file() or path.is_symlink():
+        return [Candidate(path, was_named=True)]
+    if (track := re.fullmatch(r"(.+)#([1-9][0-9]?)", path.name)) and path.with_name(
+        track[1]
+    ).is_file():
+        return [Candidate(path.with_name(track[1]), was_named=True, track=int(track[2]))]
+    problem = "is not a regular file" if path.exists() else "does not exist"
+    raise FootageError(f"{as_text(path)} {problem}.")
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    """Depth first and in natural order, to any depth."""
+    waiting, seen = [top], set()
+    while waiting:
+        path = waiting.pop()
+        if not path.is_dir():
+            yield path
+        elif (real := path.resolve()) not in seen:  # or it is a link to where we have been
+            seen.add(real)
+            try:
+                holds_frames, others = _look_into(path, is_top=path is top)
+            except OSError:
+                holds_frames, others = True, []  # examining it reports why
+            if holds_frames:
+                yield path
+            waiting += reversed(others)
+
+
+def _look_into(folder: Path, *, is_top: bool) -> tuple[bool, list[Path]]:
+    """Whether it is a folder of frames, and what else it holds."""
+    entries = sorted(folder.iterdir(), key=lambda path: natural_order(path.name))
     entries = [path for path in entries if not path.name.startswith(".")]
     names = {path.name for path in entries}
-    if STORE_NAME in names and above:
-        return
+    if STORE_NAME in names and not is_top:
+        return False, []
     others = [path for path in entries if path.suffix.lower() not in PICTURE_SUFFIXES]
     video_count = sum(bool(_VIDEO_SUFFIX.fullmatch(path.suffix)) for path in others)
     # Recorders keep a snapshot or two beside each video.
-    if len(entries) > len(others) and len(numbered_pictures(folder)) > max(1, 8 * video_count):
-        yield folder
-    for path in others:
-        if path.is_file():
-            yield path
-        elif path.is_dir() and not _is_ours_or_masks(path.name, names):
-            yield from _walk(path, above | {real})
+    holds_frames = len(entries) > len(others) and len(numbered_pictures(folder)) > max(
+        1, 8 * video_count
+    )
+    return holds_frames, [
+        p for p in others if not (_is_ours_or_masks(p.name, names) and p.is_dir())
+    ]
 
 
 def _is_ours_or_masks(name: str, siblings: set[str]) -> bool:

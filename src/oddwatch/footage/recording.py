@@ -1,10 +1,12 @@
 """A clip in its place: which camera, when, and which parts of it are wanted."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from oddwatch.paths import as_text
+from oddwatch.footage.names import NamedTime
+from oddwatch.paths import natural_order
 from oddwatch.video.clip import Clip
 from oddwatch.video.frames import Span
 
@@ -14,8 +16,9 @@ JOIN_WITHIN_S = 2.0
 
 class Link(Enum):
     NONE = auto()
-    IF_PICTURES_MATCH = auto()
-    CERTAIN = auto()
+    IF_PICTURES_MATCH = auto()  # the names count up
+    BY_CLOCK = auto()  # which is too coarse to show that no frame is missing
+    SAME_FILE = auto()
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,13 @@ class Recording:
     clip: Clip
     clock_s: float | None = None  # when it starts, in seconds since 1970
     spans: tuple[Span, ...] = (Span(),)
+    named: NamedTime | None = None  # the time in its path
+    clock_source: str = ""
+    doubt: str = ""  # about its clock
 
     @property
     def location(self) -> str:
-        return as_text(self.clip.path.absolute())
+        return self.clip.location
 
     def seconds_in(self, span: Span) -> float:
         return max(min(span.end_s, self.clip.duration_s) - span.start_s, 0.0)
@@ -36,7 +42,7 @@ class Recording:
         if self.clock_s is not None and earlier.clock_s is not None:
             pause_s = self.clock_s - earlier.clock_s - earlier.clip.duration_s
             if abs(pause_s) <= JOIN_WITHIN_S and self.clock_s > earlier.clock_s:
-                return Link.CERTAIN
+                return Link.BY_CLOCK
             if self.clock_s != earlier.clock_s:  # splitting a file copies its time to each part
                 return Link.NONE
         before, after = (
@@ -51,6 +57,11 @@ class Recording:
 class Camera:
     name: str
     recordings: tuple[Recording, ...]  # in order of time
+
+    @classmethod
+    def in_order(cls, name: str, recordings: Iterable[Recording]) -> Camera:
+        ordered = sorted(recordings, key=lambda r: (r.clock_s or 0.0, natural_order(r.location)))
+        return cls(name, tuple(ordered))
 
     @property
     def wanted_s(self) -> float:

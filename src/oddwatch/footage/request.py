@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from oddwatch.errors import UsageError
 from oddwatch.paths import StrPath, locate
@@ -19,6 +20,7 @@ class Footage:
     start_time: str | datetime | None = field(default=None, kw_only=True)
     timezone: str | None = field(default=None, kw_only=True)
     name_format: str | None = field(default=None, kw_only=True)
+    metadata_time: Literal["utc", "local"] | None = field(default=None, kw_only=True)
     group_by: str = field(default="auto", kw_only=True)
     start: str | float | None = field(default=None, kw_only=True)  # --from
     end: str | float | None = field(default=None, kw_only=True)  # --to
@@ -26,6 +28,8 @@ class Footage:
     def __post_init__(self) -> None:
         if self.fps is not None and not 0.01 <= self.fps <= 1000:
             raise UsageError(f"The frame rate must be between 0.01 and 1000, not {self.fps}.")
+        if self.metadata_time not in (None, "utc", "local"):
+            raise UsageError(f"metadata_time is utc or local, not {self.metadata_time!r}.")
 
     @classmethod
     def of(cls, footage: AnyFootage, fps: float | None = None) -> Footage:

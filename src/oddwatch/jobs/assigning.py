@@ -26,6 +26,8 @@ class Assignment:
     model: Model
     name: str
     notes: list[str]
+    own_path: Path | None = None  # if the scan learned it
+    is_new: bool = False
 
 
 class Assigner:
@@ -76,8 +78,6 @@ class Assigner:
 
     def _opened(self, model: Model | StrPath) -> Assignment:
         opened = open_model(model, self._detector, self._settings)
-        if self._zones:
-            opened = opened.revised(zones=self._zones)
         return Assignment(
             opened, "the model" if isinstance(model, Model) else as_text(model), _notes(opened)
         )
@@ -87,20 +87,27 @@ class Assigner:
         check_replaceable(path)
         detector = registry.create(self._detector or registry.DEFAULT, self._settings)
         model = load_model(path, trusted=self._detector) if path.exists() else None
-        if model is None or ((self._detector or self._settings) and model.detector != detector):
-            least_s, share = (
-                (_QUICK_SAMPLE_S, _QUICK_SHARE) if quick else (_SAMPLE_S, _SAMPLE_SHARE)
+        is_new = model is None or bool(
+            (self._detector or self._settings) and model.detector != detector
+        )
+        if model is None or is_new:
+            lesson = Lesson(
+                detector, self._zones or Zones(), budget_s=sample_s(camera, quick=quick)
             )
-            budget_s = min(max(least_s, share * camera.wanted_s), _MAX_SAMPLE_S)
-            lesson = Lesson(detector, self._zones or Zones(), budget_s=budget_s)
             model = teacher.teach([camera], lesson, stage=f"Learning {camera.name}")
-            save_model(model.revised(zones=Zones()), path)  # zones belong to the run
-        model = model.revised(zones=self._zones or Zones())
+            save_model(model.revised(zones=Zones()), path)
+        model = model.revised(zones=Zones())  # zones belong to the run
         length = format_length(model.profile.origin.duration_s)
         note = (
             f"No model was given, so normal means common in {length} of this camera's own footage."
         )
-        return Assignment(model, as_text(path), [note, *_notes(model)])
+        return Assignment(model, as_text(path), [note, *_notes(model)], path, is_new)
+
+
+def sample_s(camera: Camera, *, quick: bool) -> float:
+    """How much of its footage a scan learns from."""
+    least_s, share = (_QUICK_SAMPLE_S, _QUICK_SHARE) if quick else (_SAMPLE_S, _SAMPLE_SHARE)
+    return min(max(least_s, share * camera.wanted_s), _MAX_SAMPLE_S)
 
 
 def _notes(model: Model) -> list[str]:

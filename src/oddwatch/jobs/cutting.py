@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from oddwatch.errors import FootageError
 from oddwatch.events.event import LIGHTING, MOMENT, Event
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.results import events, media
@@ -89,10 +90,13 @@ def _make(_: None, task: tuple[Event, Sequence[Excerpt], bool], tick: Tick) -> d
     event, parts, is_evidence = task
     stem = media.media_stem(event)
     if is_evidence:
-        return {
-            f"evidence/{stem}-{number}{ending}": content
-            for number, part in enumerate(parts, 1)
-            for ending, content in copy_span(part.clip, part.span)
-        }
+        try:
+            return {
+                f"evidence/{stem}-{number}{ending}": content
+                for number, part in enumerate(parts, 1)
+                for ending, content in copy_span(part.clip, part.span)
+            }
+        except FileNotFoundError, FootageError:  # the recorder has just deleted it
+            return {}
     made = media.cut(event, parts)
     return {f"clips/{stem}.mp4": made[0], f"clips/{stem}.jpg": made[1]} if made else {}

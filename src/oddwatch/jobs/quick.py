@@ -28,7 +28,7 @@ def likeliest(units: Sequence[Unit], workers: Workers, on_progress: OnProgress) 
         whole = unit.pieces[lead.piece]
         others = taken.setdefault(whole.recording.location, [])
         span = _outside(lead.span, others)
-        piece = Piece(whole.recording, span, whole.link if span.start_s == 0 else Link.CERTAIN)
+        piece = Piece(whole.recording, span, whole.link if span.start_s == 0 else Link.SAME_FILE)
         if budget_s > 0 and piece.seconds > 0:
             budget_s -= piece.seconds
             others.append(span)

@@ -15,6 +15,7 @@ from oddwatch.jobs.exporting import EXPORTS, export
 from oddwatch.jobs.gather import survey
 from oddwatch.jobs.scanning import Scanning
 from oddwatch.model.model import Model, check_alarm_settings
+from oddwatch.model.settings import Given
 from oddwatch.model.zones import Zones
 from oddwatch.paths import StrPath, as_text
 from oddwatch.progress import OnProgress, ignore_progress
@@ -70,7 +71,7 @@ def scan(
             request, workers, on_progress, candidates, partial(catalogue.recall_survey, store)
         )
         job = Scanning(store, folder, workers, surveyed, on_progress)
-        job.assign(assigner, sensitivity, false_alarms_per_hour, quick=quick)
+        job.assign(assigner, Given(zones, sensitivity, false_alarms_per_hour), quick=quick)
         locations = {r.location for camera in job.cameras for r in camera.recordings if r.spans}
         earlier_media = media_in_use(store, locations)
         keys = job.analyse(quick=quick)
@@ -81,12 +82,15 @@ def scan(
         folder.withdraw(
             (earlier_media - media_in_use(store)) | (set() if scores_csv else {"scores.csv"})
         )
+        job.learn_from_new_footage(quick=quick)
         results = Results(path)
-    sources = {as_text(candidate.path) for candidate in candidates}
+    sources = {clip.source for clip in surveyed.clips} | set(surveyed.stamps)
+    sources |= {bad.candidate.source for bad in surveyed.unreadable}
     results.lost_footage = any(gap.kind.is_loss and gap.source in sources for gap in results.gaps)
     own = {camera.name for camera in job.cameras}
     results.lost_footage |= any(
         c.name in own and not (c.analysed_s or c.trouble_s or c.skipped_s) for c in results.cameras
     )
     results.published_at, results.passed_over = as_text(output), surveyed.passed_over
+    results.kept_aside = list(map(as_text, folder.kept_aside))
     return results

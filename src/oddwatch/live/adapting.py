@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +24,20 @@ _MAX_RISE = 1.25
 _MAX_RAW_ROWS = 30_000
 
 
+class _Fitted(NamedTuple):
+    state: State
+    start_s: float
+    end_s: float
+
+
 class Adapter:
     def __init__(self, detector: MergingDetector) -> None:
         self._detector = detector
+        self._longest_lead_s = max(cue.episode_s for cue in detector.cues.values())
         self._waiting: deque[tuple[Observation, Pixels]] = deque()
         self._stretch: list[Observation] = []
         self._collector = ViewCollector()
+        self._recent: deque[_Fitted] = deque()  # may yet prove to be how an anomaly began
         self._state: State | None = None
         self._raw: list[list[float]] = []
         self._seconds = 0.0
@@ -46,7 +55,11 @@ class Adapter:
             # a tail without them would lower the alarm level a little with every update.
             self._raw.append(sample.raw)
         if in_trouble or is_anomalous:
-            self.interrupt()
+            self._break_off()
+            # Or someone who lingers every day would teach the model a little more each time.
+            lead_s = list(self._detector.cues.values())[sample.cue].episode_s * is_anomalous
+            while self._recent and observation.time_s - self._recent[-1].end_s < lead_s:
+                self._recent.pop()
             return
         self._waiting.append((observation, pixels))
         while observation.time_s - self._waiting[0][0].time_s > _DELAY_S:
@@ -55,10 +68,12 @@ class Adapter:
             self._collector.push(safe_pixels, safe.time_s)
         if len(self._stretch) >= _STRETCH_FRAMES:
             self._fit()
+        self._accept(observation.time_s - self._longest_lead_s)
 
     def interrupt(self) -> None:
-        self._waiting.clear()
-        self._fit()
+        """The footage breaks off."""
+        self._break_off()
+        self._accept(math.inf)
 
     def update(self, model: Model) -> Model:
         """The model with everything ordinary since the last update."""
@@ -79,12 +94,21 @@ class Adapter:
         self._state, self._raw, self._seconds, self._collector.views = None, [], 0.0, []
         return Model(self._detector, state, profile)
 
+    def _break_off(self) -> None:
+        self._waiting.clear()
+        self._fit()
+
     def _fit(self) -> None:
-        if self._stretch:
-            state = self._detector.fit([self._stretch], Fitting())
+        if stretch := self._stretch:
+            state = self._detector.fit([stretch], Fitting())
+            self._recent.append(_Fitted(state, stretch[0].time_s, stretch[-1].time_s))
+            self._stretch = []
+        del self._raw[:-_MAX_RAW_ROWS]
+
+    def _accept(self, until_s: float) -> None:
+        while self._recent and self._recent[0].end_s < until_s:
+            state, start_s, end_s = self._recent.popleft()
             self._state = (
                 state if self._state is None else self._detector.merge([self._state, state])
             )
-            self._seconds += self._stretch[-1].time_s - self._stretch[0].time_s
-            self._stretch = []
-        del self._raw[:-_MAX_RAW_ROWS]
+            self._seconds += end_s - start_s

@@ -6,18 +6,16 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from av.video.frame import VideoFrame
 
 from oddwatch.arrays import Pixels
-from oddwatch.errors import OddwatchError
-from oddwatch.events.event import SIGNAL_LOST, Event
-from oddwatch.events.samples import NO_BOX, Condition
+from oddwatch.errors import OddwatchError, cause_of
+from oddwatch.events.event import DISK_FULL, SIGNAL_LOST
+from oddwatch.events.samples import Condition
 from oddwatch.live.capture import Capture, Connected, Shot
-from oddwatch.live.chronicle import Chronicle
 from oddwatch.live.config import CameraConfig
-from oddwatch.live.journal import Journal
+from oddwatch.live.outage import Outage
 from oddwatch.live.site import Site
 from oddwatch.live.source import TIMEOUT_S, Source
 from oddwatch.live.watcher import Watcher
@@ -67,25 +65,18 @@ class _Film:
         return self.connection.reel.pictures(span, self._spec)
 
 
-class _NoFilm:
-    def now(self) -> None:
-        return None
-
-    def between(self, span: Span) -> Iterable[tuple[Pixels, float]]:
-        return ()
-
-
 class LiveCamera:
     def __init__(
         self, name: str, config: CameraConfig, site: Site, store: Store, stop: threading.Event
     ) -> None:
-        self.name, self._site, self._store, self._stop = name, site, store, stop
+        self.name, self._site, self._stop = name, site, stop
         self._capture = Capture(Source(name, config), stop)
         self._watcher = Watcher(name, config, site, store)
         self._film: _Film | None = None
-        self._outage: tuple[Chronicle, Event, float] | None = None
+        self._outage: Outage | None = None
         self._seen_s = time.time()
         self._failure = ""
+        self._disk_outage: Outage | None = None
         self._analysed = 0
         self._threads = [
             threading.Thread(target=work, name=f"oddwatch-{name}", daemon=True)
@@ -95,6 +86,21 @@ class LiveCamera:
     @property
     def is_running(self) -> bool:
         return self._threads[0].is_alive()
+
+    def open_model(self) -> OddwatchError | None:
+        """Why it cannot, if so. It tries again with each picture, and meanwhile has an outage."""
+        try:
+            self._watcher.open_model()
+        except OddwatchError as error:
+            return error
+        return None
+
+    def follow_disk(self, problem: str) -> None:
+        if problem and not self._disk_outage:
+            self._disk_outage = Outage(self._site, self.name, DISK_FULL, problem, time.time())
+        elif self._disk_outage and not problem:
+            self._disk_outage.end()
+            self._disk_outage = None
 
     def start(self) -> None:
         for thread in self._threads:
@@ -132,7 +138,7 @@ class LiveCamera:
         if not self.is_running:
             return "ended", "The file has ended"
         if outage := self._outage:
-            return "signal_lost", outage[1].reason
+            return "signal_lost", outage.reason
         if self._film is None:
             return "connecting", "Connecting"
         if (left_s := self._watcher.learning_left_s) is not None:
@@ -140,6 +146,8 @@ class LiveCamera:
             return "learning", f"Learning; it starts to alert in {left}"
         if (condition := self._watcher.condition) >= Condition.COVERED:
             return "trouble", f"Camera trouble: {condition.name.lower().replace('_', ' ')}"
+        if outage := self._disk_outage:
+            return "trouble", outage.reason
         return "watching", "Watching"
 
     def _analyse(self) -> None:
@@ -151,13 +159,14 @@ class LiveCamera:
                     shot = self._capture.shots.get(timeout=0.25)
                     with _turn():
                         self._take(shot)
-                if time.time() - self._seen_s > _LOST_AFTER_S and self._capture.shots.empty():
+                silent_s = time.time() - max(self._seen_s, self._capture.awaited_key_s)
+                if silent_s > _LOST_AFTER_S and self._capture.shots.empty():
                     self._lose_signal()
             except Exception as error:  # whatever it is, only this camera may suffer
                 self._recover(error)
-        with suppress(Exception):
-            self._regain_signal()
-        self._watcher.disconnect()
+        self._regain_signal()
+        with suppress(OSError):  # the block that it was learning from
+            self._watcher.disconnect()
 
     def _take(self, shot: Shot) -> None:
         if shot.image and (self._film is None or self._film.connection is not shot.connection):
@@ -178,9 +187,10 @@ class LiveCamera:
             self._regain_signal()
 
     def _recover(self, error: Exception) -> None:
-        failure = str(error) if isinstance(error, OddwatchError) else f"analysis failed: {error!r}"
+        is_expected = isinstance(error, OddwatchError | OSError)
+        failure = cause_of(error) if is_expected else f"analysis failed: {error!r}"
         if failure != self._failure:
-            log.error("%s: %s", self.name, failure, exc_info=not isinstance(error, OddwatchError))
+            log.error("%s: %s", self.name, failure, exc_info=not is_expected)
         self._failure, self._film = failure, None
         with suppress(Exception):
             self._lose_signal()
@@ -191,15 +201,14 @@ class LiveCamera:
         if self._outage:
             return
         cause = self._failure or self._capture.problem or "no pictures arrive"
-        reason = f"No signal: {cause.rstrip('.')}"
-        journal = Journal(self._store, self.name, self._seen_s, {})
-        chronicle = Chronicle(self._site, self._store, journal, _NoFilm())
-        event = Event(SIGNAL_LOST, 0.0, time.time() - self._seen_s, 0.0, 0.0, NO_BOX, reason)
-        chronicle.follow([event], [], 0.0)
-        self._outage, self._film = (chronicle, event, self._seen_s), None
+        reason = f"{'Not watched' if self._failure else 'No signal'}: {cause.rstrip('.')}"
+        self._outage, self._film = (
+            Outage(self._site, self.name, SIGNAL_LOST, reason, self._seen_s),
+            None,
+        )
         self._watcher.disconnect()
 
     def _regain_signal(self) -> None:
-        if self._outage:
-            (chronicle, event, since_s), self._outage = self._outage, None
-            chronicle.follow([], [replace(event, end_s=time.time() - since_s)], 0.0)
+        if outage := self._outage:
+            self._outage = None
+            outage.end()

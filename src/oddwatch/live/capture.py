@@ -19,6 +19,7 @@ from oddwatch.video.demuxer import Packet
 _QUEUED_FRAMES = 24
 _BACK_OFF_S = (0.5, 1.0, 2.0, 4.0, 8.0, 15.0)
 _MAX_LAG_S = 3.0
+_MAX_KEY_INTERVAL_S = 65.0
 _CLOCK_DRIFT = 0.01  # how fast a camera's clock may fall behind ours without counting as lag
 
 
@@ -46,6 +47,7 @@ class Capture:
     dropped: int = 0
     reconnects: int = 0
     problem: str = ""
+    awaited_key_s: float = 0.0  # when video last came that was of no use until the next key frame
     has_ended: bool = False  # a replayed file has run out
 
     def run(self) -> None:
@@ -87,13 +89,15 @@ class Capture:
                 follows_break = picture.lost
 
     def _keeping_up(self, packets: Iterator[Packet], reel: Reel) -> Iterator[Packet]:
-        """If even decoding falls behind, skip to a key frame that is on time."""
-        least_delay_s, previous_s, is_skipping = float("inf"), time.monotonic(), False
+        """Begin at a key frame. If even decoding falls behind, skip to one that is on time."""
+        least_delay_s, previous_s, is_skipping = float("inf"), time.monotonic(), True
+        taken_s, has_begun = previous_s, False
         for packet in packets:
             if self.stop.is_set():
                 return
             self.received += 1
-            reel.add(packet)
+            if has_begun or packet.is_key:
+                reel.add(packet)
             now_s = time.monotonic()
             # While skipping there is no backlog to explain a delay, so it is soon accepted.
             drift_s = (0.5 if is_skipping else _CLOCK_DRIFT) * (now_s - previous_s)
@@ -101,10 +105,15 @@ class Capture:
             is_late = now_s - packet.time_s - least_delay_s > _MAX_LAG_S
             packet.follows_jump |= is_skipping
             is_skipping = is_late or (is_skipping and not packet.is_key)
-            if is_skipping:
-                self.dropped += 1
-            else:
+            if not is_skipping:
+                taken_s, has_begun = now_s, True
                 yield packet
+                continue
+            self.dropped += has_begun
+            if now_s - taken_s < _MAX_KEY_INTERVAL_S:
+                self.awaited_key_s = time.time()
+            else:
+                self.problem = "no key frame arrives"
 
     def _offer(self, shot: Shot) -> None:
         while True:

@@ -4,22 +4,25 @@ import logging
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 import av
 
 from oddwatch.arrays import Pixels
 from oddwatch.detectors.contract import Cue
+from oddwatch.errors import cause_of
 from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.files import write_atomically
 from oddwatch.live.adapting import LASTING_S
 from oddwatch.live.journal import Journal
-from oddwatch.live.routine import absorb_if_routine
+from oddwatch.live.routine import is_recurring
 from oddwatch.live.site import Site
 from oddwatch.paths import slug
-from oddwatch.results import media
+from oddwatch.results import events, media
 from oddwatch.results.excerpts import PADDING_S
 from oddwatch.results.store import Store
+from oddwatch.results.taught import complete_example
 from oddwatch.video.frames import Span
 
 _BEFORE_S = 4.0
@@ -39,13 +42,12 @@ class Chronicle:
     def __init__(
         self,
         site: Site,
-        store: Store,
         journal: Journal,
         film: Film,
         adapting_cues: Mapping[str, Cue] | None = None,
     ) -> None:
         """`adapting_cues` are those of the camera's detector, if its model adapts."""
-        self._site, self._store, self._journal, self._film = site, store, journal, film
+        self._site, self._journal, self._film = site, journal, film
         self._adapting_cues = adapting_cues or {}
         self._open: dict[tuple[str, float], tuple[Event, float]] = {}  # as last saved, and when
         self._cut: set[str] = set()
@@ -64,35 +66,39 @@ class Chronicle:
 
     def _end(self, event: Event) -> None:
         saved = self._open.pop((event.kind, event.start_s), None)
-        may_absorb = bool(self._adapting_cues) and event.kind == UNUSUAL
-        if may_absorb:
+        if self._adapting_cues and event.kind == UNUSUAL:
             fades_s = (self._adapting_cues[name].fades_after_s for name in event.cues)
             has_lasted = event.end_s - event.start_s >= min((LASTING_S, *fades_s))
             event = replace(event, is_absorbed=has_lasted)
         placed = self._record(event, saved, is_ongoing=False)
-        if may_absorb and (routine := absorb_if_routine(self._store, placed)) is not placed:
-            with self._store:
-                self._journal.save(routine, is_ongoing=False)
         self._cut_clip(placed)
         self._cut.discard(placed.id)
 
     def _record(
         self, event: Event, saved: tuple[Event, float] | None, *, is_ongoing: bool
     ) -> Event:
-        event = self._journal.place(event)
+        event, unwritten = self._journal.place(event), None
         if saved:
             event = replace(event, clip=saved[0].clip, thumbnail=saved[0].thumbnail)
         elif event.alerts and (picture := self._film.now()) is not None:
             event = self._with_media(event)
-            self._write(str(event.thumbnail), media.thumbnail_of(picture, event))
-        # One transaction, so that no committed event can lack its alerts.
-        with self._store:
-            self._journal.save(event, is_ongoing=is_ongoing)
-            if not saved and event.alerts:
-                log.info("%s: %s", event.camera, event.reason)
-                self._site.outbox.post(self._store, event)
-        self._site.outbox.wake()
+            jpeg = media.thumbnail_of(picture, event)
+            unwritten = None if self._write(str(event.thumbnail), jpeg) else jpeg
+        save = partial(self._save, event, is_ongoing=is_ongoing)
+        if not saved and event.alerts:
+            log.info("%s: %s", event.camera, event.reason)
+            self._site.outbox.post(event, unwritten, save)
+        else:
+            self._site.writer.write(event.id, save)
+        self._site.outbox.follow(event, is_ongoing=is_ongoing)
         return event
+
+    def _save(self, event: Event, store: Store, *, is_ongoing: bool) -> None:
+        self._journal.save(event, store, is_ongoing=is_ongoing)
+        if event.kind == UNUSUAL and not is_ongoing:
+            complete_example(store, event)
+            if is_recurring(store, event):
+                events.update(store, replace(event, is_recurring=True))
 
     def _with_media(self, event: Event) -> Event:
         stem = f"clips/{slug(event.camera)}-{event.id}"
@@ -118,17 +124,19 @@ class Chronicle:
         """The picture is now the peak's, of which the reason speaks, if the clip reaches that."""
         try:
             clip, thumbnail = media.encode(event, pictures) or (b"", b"")
-        except av.FFmpegError as error:
-            log.warning("Could not cut %s: %s", event.clip, error)
+        except (av.FFmpegError, OSError) as error:
+            log.warning("Could not cut %s: %s", event.clip, cause_of(error))
             return
         self._write(str(event.clip), clip)
         if event.peak_s <= event.start_s + _LONGEST_CLIP_S:
             self._write(str(event.thumbnail), thumbnail)
 
-    def _write(self, name: str, content: bytes) -> None:
+    def _write(self, name: str, content: bytes) -> bool:
         """The alert matters more than its picture, so a failure here is only logged."""
         try:
             if content:
                 write_atomically(self._site.folder / name, content)
         except OSError as error:
-            log.warning("Could not write %s: %s", name, error)
+            log.warning("Could not write %s: %s", name, cause_of(error))
+            return False
+        return True

@@ -1,6 +1,6 @@
 """cameras.toml. docs/watching.md describes every key."""
 
-import os
+import codecs
 import re
 import tomllib
 from datetime import datetime
@@ -14,9 +14,11 @@ from oddwatch.errors import UsageError
 from oddwatch.footage.wallclock import Clock
 from oddwatch.live.schedule import parse_window
 from oddwatch.live.tls import check_ca_file
-from oddwatch.model.zones import Polygon, Zones, read_zones
+from oddwatch.live.urls import expand
+from oddwatch.model.settings import Given
+from oddwatch.model.zones import Polygon, read_zones
 from oddwatch.paths import slug
-from oddwatch.textfile import read_text
+from oddwatch.textfile import UNICODE, read_text
 
 MAX_CAMERAS = 256
 _MAX_BYTES = 1 << 20
@@ -47,8 +49,8 @@ class CameraConfig(_Section, frozen=True):
         if self.ca_file is not None:
             check_ca_file(self.ca_file)
 
-    def zones(self) -> Zones | None:
-        return read_zones(self.ignore, self.only, self.mask)
+    def given(self) -> Given:
+        return Given(read_zones(self.ignore, self.only, self.mask), self.sensitivity)
 
 
 class Mqtt(_Section, frozen=True):
@@ -69,7 +71,7 @@ class Mqtt(_Section, frozen=True):
 class Alerts(_Section, frozen=True):
     cooldown_s: Annotated[float, Meta(ge=0)] = 60.0
     schedule: tuple[str, ...] = ()  # empty means always
-    webhook: Annotated[str, Meta(pattern=r"^https?://")] | None = None
+    webhook: Annotated[str, Meta(pattern=r"^(?i:https?)://")] | None = None
     apprise: tuple[str, ...] = ()
     mqtt: Mqtt | None = None
 
@@ -131,11 +133,16 @@ def load_config(
 def _read(path: Path) -> dict[str, Any]:
     if not path.is_file() or path.stat().st_size > _MAX_BYTES:
         raise UsageError(f"{path} does not exist, or is over 1 MB.")
+    # Nothing in a file says which legacy code page it is in, and a wrong guess garbles names.
+    if not (text := read_text(path, UNICODE)) and path.stat().st_size > len(codecs.BOM_UTF8):
+        raise UsageError(f"{path} is not Unicode text. Save it with the encoding UTF-8.")
     try:
-        raw: dict[str, Any] = _expanded(tomllib.loads(read_text(path)))
+        raw: dict[str, Any] = _expanded(tomllib.loads(text))
+        _resolve_paths(raw, path.parent)
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply to be a configuration.") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
-    _resolve_paths(raw, path.parent)
     return raw
 
 
@@ -152,16 +159,7 @@ def _expanded(value: Any) -> Any:
         return {key: _expanded(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_expanded(inner) for inner in value]
-    try:
-        return (
-            re.sub(r"\$\{(\w+)\}", lambda name: os.environ[name[1]], value)
-            if isinstance(value, str)
-            else value
-        )
-    except KeyError as error:
-        raise UsageError(
-            f"The configuration uses ${{{error.args[0]}}}, which is not set in the environment."
-        ) from None
+    return expand(value) if isinstance(value, str) else value
 
 
 def _name_for(source: str) -> str:

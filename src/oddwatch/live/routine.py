@@ -1,11 +1,12 @@
-"""Events that recur day after day, in the same place and at a like hour, are routine."""
+"""Events that recur day after day, in the same place and at a like hour.
 
-from dataclasses import replace
+That may be the post or a prowler, so it is only pointed out. A person decides.
+"""
 
 from oddwatch.events.event import UNUSUAL, Event, overlap
 from oddwatch.results import events
 from oddwatch.results.store import Store
-from oddwatch.results.taught import MAX_EXAMPLES, example_of, taught, teach
+from oddwatch.results.taught import example_of
 
 ROUTINE_DAYS = 3
 _LOOK_BACK_S = 7 * 86400.0
@@ -14,8 +15,8 @@ _SAME_SHARE = 0.6
 _SAME_SCORE = 1.6  # as a ratio
 
 
-def absorb_if_routine(store: Store, event: Event) -> Event:
-    """One like event that was marked real keeps all of them alerting."""
+def is_recurring(store: Store, event: Event) -> bool:
+    """Not if one like it was marked real."""
     assert event.start_time is not None
     where = events.Filter(
         camera=event.camera,
@@ -29,13 +30,7 @@ def absorb_if_routine(store: Store, event: Event) -> Event:
         if _alike(event, listed.event)
     ]
     days = {listed.event.start_time.date() for listed in alike if listed.event.start_time}
-    if len(days) < ROUTINE_DAYS or any(listed.verdict == "real" for listed in alike):
-        return event
-    if len(taught(store, event.camera).examples) >= MAX_EXAMPLES // 2:  # the rest are the user's
-        return event
-    example = example_of(event)
-    teach(store, event.camera, lambda old: replace(old, examples=(*old.examples, example)))
-    return replace(event, is_absorbed=True)
+    return len(days) >= ROUTINE_DAYS and not any(listed.verdict == "real" for listed in alike)
 
 
 def _alike(event: Event, other: Event) -> bool:

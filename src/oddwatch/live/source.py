@@ -1,5 +1,6 @@
 """Opening a live source as packets whose times follow the wall clock."""
 
+import math
 import sys
 import time
 import warnings
@@ -16,10 +17,12 @@ from av.video.stream import VideoStream
 from oddwatch.errors import FootageError, UsageError
 from oddwatch.live import tls
 from oddwatch.live.config import CameraConfig
+from oddwatch.live.urls import readings_of
 from oddwatch.video import reader
-from oddwatch.video.container import DECODER_OPTIONS, main_stream
+from oddwatch.video.container import DECODER_OPTIONS, video_track
 from oddwatch.video.demuxer import Demuxer, Packet
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
+from oddwatch.video.timing import MIN_STEP_S
 from oddwatch.video.videofile import packets_from
 
 TIMEOUT_S = 5.0
@@ -45,7 +48,7 @@ class Source:
     def __init__(self, name: str, config: CameraConfig) -> None:
         """Errors name the camera and never the URL, which may hold a password."""
         url = config.url
-        self._name, self._url, self._config = name, url, config
+        self._name, self._urls, self._config = name, [url], config
         self._is_device = url.startswith(("/dev/", "device:"))
         self.is_file = "://" not in url and not self._is_device
         if self.is_file:
@@ -56,8 +59,12 @@ class Source:
                     "device. A camera's URL starts with rtsp:// or http://."
                 )
             self._clip = reader.probe(Path(url))
-        elif not self._is_device and url.partition("://")[0].lower() not in _SCHEMES:
-            raise UsageError(f"The URL of {name} must start with {', '.join(_SCHEMES)}.")
+            if self._clip.track_count > 1:
+                raise FootageError(f"{url} has several video tracks. Use oddwatch scan for it.")
+        elif not self._is_device:
+            if url.partition("://")[0].lower() not in _SCHEMES:
+                raise UsageError(f"The URL of {name} must start with {', '.join(_SCHEMES)}.")
+            self._urls = readings_of(url, f"The URL of {name}")
 
     @contextmanager
     def open(self, stop: Event) -> Iterator[tuple[VideoStream, Iterator[Packet], bool]]:
@@ -67,22 +74,23 @@ class Source:
                 yield stream, _paced(iter(packets), stop), packets.knows_display_order
             return
         if self._is_device:
-            container = av.open(self._url.removeprefix("device:"), "r", _DEVICE_FORMAT)
+            container = av.open(self._urls[0].removeprefix("device:"), "r", _DEVICE_FORMAT)
         else:
-            limits = (2 * TIMEOUT_S, TIMEOUT_S)
-            container = av.open(
-                self._url,
-                "r",
-                options=DECODER_OPTIONS,
-                container_options=self._network_options(),
-                timeout=limits,
-            )
+            container = self._connect()
         with container:
-            stream = main_stream(Path(self._name), container)
+            stream = video_track(Path(self._name), container)
             yield stream, _timed(container, stream), True
 
+    def _connect(self) -> InputContainer:
+        options, limits = self._network_options(), (2 * TIMEOUT_S, TIMEOUT_S)
+        try:
+            return av.open(self._urls[0], "r", None, DECODER_OPTIONS, options, timeout=limits)
+        except av.HTTPUnauthorizedError:
+            self._urls.reverse()  # next time, the other reading of the password
+            raise
+
     def _network_options(self) -> dict[str, str]:
-        config, address = self._config, urlsplit(self._url)
+        config, address = self._config, urlsplit(self._urls[0])
         options = _NETWORK_OPTIONS | (_RTSP_OPTIONS if address.scheme.startswith("rtsp") else {})
         # For any URL, since a plain one may redirect to TLS.
         options |= tls.ffmpeg_options(config.ca_file, verify=config.verify_certificate)
@@ -103,11 +111,9 @@ def _timed(container: InputContainer, stream: VideoStream) -> Iterator[Packet]:
     """The camera's stamps where it has sane ones, since arrival times jitter; else arrival."""
     is_untimed, tick_s = container.format.name in _UNTIMED_FORMATS, float(stream.time_base or 0)
     began_s = shift_s = None
-    latest_s = -0.04
+    latest_s, last_stamp_s = -0.04, math.inf
     for packet in Demuxer(container, stream, max_errors=1):
         assert packet.data is not None
-        if began_s is None and not packet.is_key:
-            continue
         began_s = time.monotonic() if began_s is None else began_s
         if is_untimed:
             packet.time_s = max(time.monotonic() - began_s, latest_s + 0.01)
@@ -115,7 +121,10 @@ def _timed(container: InputContainer, stream: VideoStream) -> Iterator[Packet]:
             packet.time_s = latest_s + 0.04
         else:
             stamp_s = packet.data.pts * tick_s
-            if shift_s is None or abs(stamp_s + shift_s - latest_s) > 2 * MAX_FRAME_INTERVAL_S:
+            is_stuck, last_stamp_s = abs(stamp_s - last_stamp_s) < MIN_STEP_S, stamp_s
+            if is_stuck:
+                shift_s = max(latest_s + MIN_STEP_S, time.monotonic() - began_s) - stamp_s
+            elif shift_s is None or abs(stamp_s + shift_s - latest_s) > 2 * MAX_FRAME_INTERVAL_S:
                 packet.follows_jump = shift_s is not None
                 shift_s = max(latest_s + 0.04, time.monotonic() - began_s) - stamp_s
             packet.time_s = stamp_s + shift_s

@@ -1,10 +1,12 @@
 """oddwatch watch."""
 
 import logging
+import secrets
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from oddwatch.errors import OddwatchError
@@ -15,10 +17,12 @@ from oddwatch.live.camera import LiveCamera
 from oddwatch.live.config import Config, load_config
 from oddwatch.live.retention import prune
 from oddwatch.live.site import Site
-from oddwatch.paths import StrPath, as_text
+from oddwatch.live.writer import Writer
+from oddwatch.paths import StrPath, as_text, slug
 from oddwatch.results.folder import owned_folder
-from oddwatch.results.store import Store, open_store, set_setting, setting
+from oddwatch.results.store import Store, clock_of, open_store, set_setting, setting
 from oddwatch.server.access import Access
+from oddwatch.server.live_view import DISK, Live
 from oddwatch.server.serving import listen, serving
 from oddwatch.work.workers import start_workers
 
@@ -64,30 +68,36 @@ def watch(
         stack.enter_context(owned_folder(folder, ()))
         store = stack.enter_context(open_store(folder, create=True))
         _claim(store, folder, config)
-        channels, broker = _channels(config)
+        writer = Writer(stack.enter_context(open_store(folder)))
+        stack.callback(writer.close)
+        channels, broker = _channels(config, store)
         if channels and access.is_loopback and not http.public_url:
             log.info("Links in alerts will open on this computer only; see host under [http].")
         if broker:
             stack.callback(broker.close)
-        outbox = Outbox(folder, config.alerts, channels, access.clip_url)
-        outbox.start()
+        outbox = Outbox(folder, config.alerts, channels, access.clip_url, writer)
+        outbox.start(store)
         stack.callback(outbox.close, _PATIENCE_S)
-        site = Site(
-            folder, outbox, stack.enter_context(ThreadPoolExecutor(1)), config.learn_minutes * 60
-        )
+        cutter = stack.enter_context(ThreadPoolExecutor(1))
+        site = Site(folder, clock_of(store), writer, outbox, cutter, config.learn_minutes * 60)
         cameras = {
             name: LiveCamera(name, own, site, stack.enter_context(open_store(folder)), stop)
             for name, own in config.cameras.items()
         }
-        stack.enter_context(serving(folder, listener, access, cameras))
+        failures = [failure for camera in cameras.values() if (failure := camera.open_model())]
+        if len(failures) == len(cameras):
+            raise failures[0]
+        live = Live(cameras, partial(_problems, site, broker))
+        stack.enter_context(serving(folder, listener, access, live))
         for camera in cameras.values():
             camera.start()
         with suppress(KeyboardInterrupt):
-            _supervise(config, folder, store, cameras, broker, stop)
+            _supervise(config, site, store, cameras, broker, stop)
         stop.set()
         deadline_s = time.monotonic() + _PATIENCE_S
         for camera in cameras.values():
             camera.join(deadline_s)
+            camera.follow_disk("")
 
 
 def _claim(store: Store, folder: Path, config: Config) -> None:
@@ -96,25 +106,40 @@ def _claim(store: Store, folder: Path, config: Config) -> None:
             f"{as_text(folder)} holds the results of a scan. Choose another folder."
         )
     set_setting(store, "watching", "yes")
+    set_setting(store, "site", setting(store, "site") or secrets.token_hex(4))
     set_setting(store, "timezone", config.timezone)
     with store:
         store.execute("UPDATE events SET is_ongoing = 0 WHERE is_ongoing")  # left by a crash
 
 
-def _channels(config: Config) -> tuple[dict[str, Channel], Broker | None]:
+def _channels(config: Config, store: Store) -> tuple[dict[str, Channel], Broker | None]:
     alerts = config.alerts
     channels: dict[str, Channel] = {
         f"apprise {n}": AppriseService(url, n) for n, url in enumerate(alerts.apprise, 1)
     }
     if alerts.webhook:
         channels["webhook"] = Webhook(alerts.webhook)
-    broker = Broker(alerts.mqtt, list(config.cameras)) if alerts.mqtt else None
-    return channels | ({"mqtt": broker} if broker else {}), broker
+    if alerts.mqtt is None:
+        return channels, None
+    present = {slug(name) for name in config.cameras}
+    removed = [
+        name for (name,) in store.execute("SELECT name FROM cameras") if slug(name) not in present
+    ]
+    broker = Broker(alerts.mqtt, str(setting(store, "site")), list(config.cameras), removed)
+    return channels | {"mqtt": broker}, broker
+
+
+def _problems(site: Site, broker: Broker | None) -> dict[str, str]:
+    causes = site.outbox.problems | ({"mqtt": broker.problem} if broker and broker.problem else {})
+    problems = {
+        name: f"Alerts cannot be sent by {name}: {cause}." for name, cause in causes.items()
+    }
+    return problems | ({DISK: f"{disk}."} if (disk := site.disk_problem()) else {})
 
 
 def _supervise(
     config: Config,
-    folder: Path,
+    site: Site,
     store: Store,
     cameras: dict[str, LiveCamera],
     broker: Broker | None,
@@ -123,6 +148,10 @@ def _supervise(
     states: dict[str, str] = {}
     prune_at_s = 0.0
     while not stop.wait(0.2):
+        site.writer.retry()
+        disk_problem = site.disk_problem()
+        for camera in cameras.values():
+            camera.follow_disk(disk_problem)
         for status in (camera.status() for camera in cameras.values()):
             if states.get(status.name) != status.state and status.state != "signal_lost":
                 log.info("%s: %s", status.name, status.detail)
@@ -134,6 +163,6 @@ def _supervise(
         if time.monotonic() >= prune_at_s:
             prune_at_s = time.monotonic() + _PRUNE_EVERY_S
             try:
-                prune(folder, store, config.retention, time.time())
+                prune(site.folder, store, config.retention, time.time())
             except Exception as error:  # a full disk must not stop the watching as well
                 log.warning("Old results could not be removed: %s", error)

@@ -2,10 +2,12 @@
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 
 from oddwatch.arrays import Grid
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import MergingDetector
+from oddwatch.errors import cause_of
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.events.samples import ALARM_LEVEL, Condition, Sample, to_records
@@ -18,13 +20,14 @@ from oddwatch.live.shelf import Shelf
 from oddwatch.live.site import Site
 from oddwatch.model.file import open_model
 from oddwatch.model.model import Model, Origin
+from oddwatch.model.settings import effective, effective_sensitivity, effective_zones
 from oddwatch.model.zones import Zones
 from oddwatch.paths import slug
 from oddwatch.pipeline import Pipeline
 from oddwatch.results import taught
 from oddwatch.results.catalogue import save_camera
 from oddwatch.results.folder import PRIVATE
-from oddwatch.results.store import Store, clock_of, set_setting, setting
+from oddwatch.results.store import Store, set_setting, setting
 from oddwatch.video.frames import Frame, FrameSpec
 from oddwatch.video.stills import to_jpeg
 
@@ -47,15 +50,11 @@ class _Session:
 class Watcher:
     def __init__(self, name: str, config: CameraConfig, site: Site, store: Store) -> None:
         self.name, self._config, self._site, self._store = name, config, site, store
-        self._clock, self._zones = clock_of(store), config.zones()
+        self._clock, self._given = site.clock, config.given()
         self._shelf = Shelf(site.folder, name)
-        given = open_model(config.model, config.detector) if config.model else None
-        self._model = self._shelf.open(store, given, config.detector)
-        self._detector = (
-            self._model.detector
-            if self._model
-            else registry.create(config.detector or registry.DEFAULT)
-        )
+        self._model: Model | None = None
+        self._detector = registry.create(config.detector or registry.DEFAULT)
+        self._is_open, self._is_saved = False, True
         self._lessons = taught.taught(store, name)
         self._apprentice: Apprentice | None = None
         self._session: _Session | None = None
@@ -64,6 +63,17 @@ class Watcher:
         self.heat: Grid | None = None
         self.is_alarmed = False
         self._announce()
+
+    def open_model(self) -> None:
+        if not self._is_open:
+            config = self._config
+            given = open_model(config.model, config.detector) if config.model else None
+            self._model = self._shelf.open(self._store, given, config.detector)
+            self._detector, self._is_open = (
+                self._model.detector if self._model else self._detector,
+                True,
+            )
+            self._announce()
 
     @property
     def learning_left_s(self) -> float | None:
@@ -74,6 +84,7 @@ class Watcher:
     def connect(self, clock_s: float, width: int, height: int, film: Film) -> FrameSpec:
         """Begin a connection whose times count from `clock_s`. Returns the frames to push."""
         self.disconnect()
+        self.open_model()
         self._follow_lessons()
         if self._model:
             self._model.check_shape(self.name, width / height)
@@ -98,9 +109,9 @@ class Watcher:
 
     def disconnect(self) -> None:
         session, self._session, self.is_alarmed = self._session, None, False
-        if self._apprentice:
-            self._apprentice.close()
+        if apprentice := self._apprentice:
             self._apprentice = None
+            apprentice.close()
         if session:
             session.journal.flush()
             session.chronicle.follow([], session.builder.finish(), self._time_s)
@@ -111,15 +122,17 @@ class Watcher:
     def _learn(self, frame: Frame) -> None:
         if self._apprentice is None:
             folder = self._site.folder / PRIVATE / "learning" / slug(self.name)
-            needed_s, zones = self._site.learn_s, self._lessons.zones or self._zones or Zones()
+            needed_s, zones = (
+                self._site.learn_s,
+                effective_zones(Zones(), self._given, self._lessons),
+            )
             self._apprentice = Apprentice(folder, self._detector, self._spec, needed_s, zones)
             self._announce(self._picture())
         apprentice = self._apprentice
         apprentice.push(frame, self._hour)
         if apprentice.left_s <= 0:
-            self._keep(
-                apprentice.graduate(Origin(*self._size, 0.0, 1, (self.name,), self._picture()))
-            )
+            model = apprentice.graduate(Origin(*self._size, 0.0, 1, (self.name,), self._picture()))
+            self._keep(model.revised(zones=Zones()))
             apprentice.clear()
             self._apprentice = None
             self._announce()
@@ -130,10 +143,10 @@ class Watcher:
         adapter, adapting_cues = None, None
         if self._config.adapt and isinstance(detector, MergingDetector):
             adapter, adapting_cues = Adapter(detector), detector.cues
-        journal = Journal(self._store, self.name, self._clock_s, model.reasons)
+        journal = Journal(self._site, self.name, self._clock_s, model.reasons)
         return _Session(
             journal,
-            Chronicle(self._site, self._store, journal, self._film, adapting_cues),
+            Chronicle(self._site, journal, self._film, adapting_cues),
             Pipeline(model, with_heat=True),
             EventBuilder(model.reasons, model.profile.sensitivity),
             adapter,
@@ -165,8 +178,14 @@ class Watcher:
             self._keep(updated)
 
     def _keep(self, model: Model) -> None:
-        self._shelf.save(model, self._clock.at(self._clock_s + self._time_s).date())
-        self._model = model
+        self._model, was_saved = model, self._is_saved
+        try:
+            self._shelf.save(model, self._clock.at(self._clock_s + self._time_s).date())
+            self._is_saved = True
+        except OSError as error:  # the next update tries again
+            self._is_saved = False
+            if was_saved:
+                log.warning("%s: the model could not be saved: %s", self.name, cause_of(error))
 
     def _follow_lessons(self) -> None:
         if setting(self._store, f"relearn {self.name}"):
@@ -183,25 +202,23 @@ class Watcher:
                 self._session.builder.sensitivity = model.profile.sensitivity
 
     def _tuned(self) -> Model:
-        """The model, under the configuration, under what was taught on the page."""
         assert self._model is not None
-        model = self._model.with_alarm(self._config.sensitivity, None)
-        return taught.apply(
-            self._lessons, model.revised(zones=self._zones) if self._zones else model
-        )
+        return effective(self._model, self._given, self._lessons)
 
     def _picture(self) -> bytes:
         picture = self._film.now()
         return b"" if picture is None else to_jpeg(picture)
 
     def _announce(self, picture: bytes = b"") -> None:
-        profile = self._tuned().profile if self._model else None
-        save_camera(
-            self._store, self.name, model=str(self._shelf.path), notes=[],
-            sensitivity=profile.sensitivity if profile else self._lessons.sensitivity or 1.0,
-            picture=profile.origin.picture_jpeg if profile else picture,
-            zones=profile.zones if profile else self._zones or Zones(),
+        own = self._model.profile if self._model else None
+        sensitivity = effective_sensitivity(self._given, self._lessons)
+        save = partial(
+            save_camera, name=self.name, model=str(self._shelf.path), notes=[], given=self._given,
+            sensitivity=sensitivity or (own.sensitivity if own else 1.0),
+            picture=own.origin.picture_jpeg if own else picture,
+            zones=own.zones if own else Zones(),
         )  # fmt: skip
+        self._site.writer.write(("camera", self.name), save)
 
 
 def _is_anomalous(sample: Sample, sensitivity: float, ongoing: Event | None) -> bool:

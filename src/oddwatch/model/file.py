@@ -22,6 +22,10 @@ MAX_BYTES = 512 << 20
 _KEY = "oddwatch"
 
 
+class DamagedModelError(ModelError):
+    """The file is not a whole model."""
+
+
 class _Envelope(msgspec.Struct):
     format_version: int
     sha256: str = ""
@@ -53,7 +57,7 @@ def load_model(path: StrPath, *, trusted: str | Detector | None = None) -> Model
             f"{name} {'is a folder, not a model' if path.is_dir() else 'does not exist'}."
         )
     if (size := path.stat().st_size) == 0:
-        raise ModelError(f"{name} is empty, not a model.")
+        raise DamagedModelError(f"{name} is empty, not a model.")
     if size > MAX_BYTES:
         raise ModelError(f"{name} is {size >> 20} MB; no model is over {MAX_BYTES >> 20} MB.")
     try:
@@ -66,10 +70,18 @@ def load_model(path: StrPath, *, trusted: str | Detector | None = None) -> Model
                 )
             state = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         if _digest(bytes(envelope.content), state) != envelope.sha256:
-            raise ModelError(f"{name} is damaged: it does not match its checksum. Learn it again.")
+            raise DamagedModelError(
+                f"{name} is damaged: it does not match its checksum. Learn it again."
+            )
         content = msgspec.json.decode(envelope.content, type=_Content)
-    except (safetensors.SafetensorError, KeyError, TypeError, msgspec.DecodeError) as error:
-        raise ModelError(f"{name} is not an oddwatch model, or is damaged.") from error
+    except (
+        safetensors.SafetensorError,
+        KeyError,
+        TypeError,
+        msgspec.DecodeError,
+        RecursionError,
+    ) as error:
+        raise DamagedModelError(f"{name} is not an oddwatch model, or is damaged.") from error
     except OSError as error:
         raise ModelError(f"{name} cannot be read: {error.strerror or error}.") from error
     given = registry.create(trusted) if trusted else None

@@ -2,17 +2,22 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import msgspec
 
-from oddwatch.footage.cameras import EXEMPLARS
+from oddwatch.errors import UsageError
+from oddwatch.footage.cameras import EXEMPLARS, Known
 from oddwatch.footage.discover import Candidate, Unreadable
+from oddwatch.footage.names import time_in_path
 from oddwatch.footage.recording import Camera, Recording
+from oddwatch.footage.request import Footage
+from oddwatch.model.settings import Given
 from oddwatch.model.zones import Zones
-from oddwatch.paths import as_text, locate, natural_order
-from oddwatch.results.store import Store
+from oddwatch.paths import locate, natural_order
+from oddwatch.results.store import Store, setting
 from oddwatch.video.clip import Clip
 from oddwatch.video.frames import Span, merged
 
@@ -26,32 +31,35 @@ def save_camera(
     notes: Sequence[str],
     picture: bytes,
     zones: Zones,
+    given: Given,
 ) -> None:
-    with store:
-        row = (
-            name,
-            model,
-            sensitivity,
-            msgspec.json.encode(notes).decode(),
-            picture,
-            msgspec.json.encode(zones).decode(),
-        )
-        store.execute(
-            """REPLACE INTO cameras VALUES (?1, ?2, ?3, ?4,
-                coalesce(nullif(?5, x''), (SELECT picture FROM cameras WHERE name = ?1), x''),
-                ?6)""",
-            row,
-        )
+    """`zones` are the model's own. The caller commits."""
+    notes_json, zones_json, given_json = (
+        msgspec.json.encode(part).decode() for part in (notes, zones, given)
+    )
+    store.execute(
+        """REPLACE INTO cameras VALUES (?1, ?2, ?3, ?4,
+            coalesce(nullif(?5, x''), (SELECT picture FROM cameras WHERE name = ?1), x''), ?6)""",
+        (name, model, sensitivity, notes_json, picture, zones_json),
+    )
+    store.execute("REPLACE INTO settings VALUES (?, ?)", (f"options {name}", given_json))
+
+
+def own_zones(store: Store, camera: str) -> Zones:
+    (zones,) = store.execute("SELECT zones FROM cameras WHERE name = ?", (camera,)).fetchone()
+    return msgspec.json.decode(zones, type=Zones)
+
+
+def wanted_before(store: Store, location: str) -> list[Span]:
+    row = store.execute("SELECT wanted FROM clips WHERE location = ?", (location,)).fetchone()
+    return [Span(*pair) for pair in msgspec.json.decode(row[0])] if row else []
 
 
 def save_clips(store: Store, camera: Camera, stamps: dict[str, str]) -> None:
     with store:
         for recording in camera.recordings:
             clip, location = recording.clip, recording.location
-            row = store.execute(
-                "SELECT wanted FROM clips WHERE location = ?", (location,)
-            ).fetchone()
-            earlier = [Span(*pair) for pair in msgspec.json.decode(row[0])] if row else []
+            earlier = wanted_before(store, location)
             spans = (s for s in merged([*earlier, *recording.spans]) if recording.seconds_in(s))
             wanted = [(span.start_s, span.start_s + recording.seconds_in(span)) for span in spans]
             store.execute(
@@ -80,7 +88,7 @@ def with_earlier_parts(store: Store, camera: Camera) -> Camera:
 
 def save_unreadable(store: Store, unreadable: Iterable[Unreadable], camera: str | None) -> None:
     """Results from when the file could still be read are kept."""
-    rows = ((u.candidate.location, as_text(u.candidate.path), u.reason, camera) for u in unreadable)
+    rows = ((u.candidate.location, u.candidate.source, u.reason, camera) for u in unreadable)
     with store:
         store.executemany(
             """INSERT INTO clips (location, source, problem, blamed_on) VALUES (?1, ?2, ?3, ?4)
@@ -119,8 +127,8 @@ def recall_survey(store: Store, candidate: Candidate, stamp: str) -> Clip | None
     return replace(decode_survey(row["survey"]), path=candidate.path) if row else None
 
 
-def known_cameras(store: Store) -> list[Camera]:
-    """Each with a few of its recordings, by which later ones are recognised."""
+def known_cameras(store: Store, request: Footage) -> Known:
+    """Files stay with their cameras, whose verdicts hang on them, until --group-by changes."""
     cameras = []
     for (name,) in store.execute("SELECT name FROM cameras ORDER BY name").fetchall():
         query = (
@@ -129,11 +137,20 @@ def known_cameras(store: Store) -> list[Camera]:
         )
         rows = store.execute(query, (name, EXEMPLARS)).fetchall()[::-1]
         cameras.append(
-            Camera(
-                name, tuple(Recording(decode_survey(survey), clock_s) for survey, clock_s in rows)
-            )
+            Camera(name, tuple(_recording(survey, clock_s, request) for survey, clock_s in rows))
         )
-    return [camera for camera in cameras if camera.recordings]
+    is_same_rule = setting(store, "group_by") in (None, request.group_by)
+    homes = store.execute(
+        "SELECT location, camera FROM clips WHERE camera NOT NULL AND ?", (is_same_rule,)
+    )
+    return Known([camera for camera in cameras if camera.recordings], dict(homes.fetchall()))
+
+
+def _recording(survey: bytes, clock_s: float | None, request: Footage) -> Recording:
+    clip, named = decode_survey(survey), None
+    with suppress(UsageError):  # an earlier run's files may be named another way
+        named = time_in_path(clip.path, is_folder=clip.is_folder, name_format=request.name_format)
+    return Recording(clip, clock_s, named=named)
 
 
 def decode_survey(survey: bytes) -> Clip:

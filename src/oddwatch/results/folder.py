@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -21,6 +22,7 @@ class OwnedFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.drafts = path / PRIVATE / "drafts"
+        self.kept_aside: list[Path] = []  # our files that someone edited, under their new names
         self._ledger = path / PRIVATE / _LEDGER
         self._digests: dict[str, list[str]] = {}
         # Without a readable ledger nothing counts as ours, which is the safe side.
@@ -28,9 +30,9 @@ class OwnedFolder:
             self._digests = msgspec.json.decode(self._ledger.read_bytes())
 
     def check(self, name: str) -> None:
-        if not self._may_replace(name):
+        if not self._may_replace(name) and not self._was_edited(name):
             raise OddwatchError(
-                f"{as_text(self.path / name)} is not as oddwatch wrote it, so it will not be "
+                f"{as_text(self.path / name)} was not written by oddwatch, so it will not be "
                 "overwritten. Move it away, or choose another folder."
             )
 
@@ -43,6 +45,8 @@ class OwnedFolder:
                 with drafts[name].open("wb") as file:
                     file.writelines(parts)
                 self.check(name)
+                if self._was_edited(name):
+                    self._keep_aside(self.path / name)
                 # The old content stays listed too, in case of a crash before the swap.
                 old = [_digest(self.path / name)] if (self.path / name).exists() else []
                 self._digests[name] = [*old, _digest(drafts[name])]
@@ -70,6 +74,15 @@ class OwnedFolder:
         return not path.exists() or (
             path.is_file() and _digest(path) in self._digests.get(name, ())
         )
+
+    def _was_edited(self, name: str) -> bool:
+        path = self.path / name
+        is_inside = path.is_file() and path.resolve().is_relative_to(self.path.resolve())
+        return name in self._digests and is_inside and not self._may_replace(name)
+
+    def _keep_aside(self, path: Path) -> None:
+        names = (path.with_stem(f"{path.stem}-edited-{number}") for number in count(1))
+        self.kept_aside.append(path.rename(next(name for name in names if not name.exists())))
 
     def _save(self) -> None:
         write_atomically(self._ledger, msgspec.json.encode(self._digests))

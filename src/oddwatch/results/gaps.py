@@ -1,9 +1,9 @@
 """Everything that was not analysed, and why."""
 
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import msgspec
 
@@ -68,16 +68,15 @@ def _skipped(store: Store) -> Iterator[FootageGap]:
 def _between_clips(store: Store) -> Iterator[FootageGap]:
     query = """SELECT source, camera, clock_s, duration_s, wanted != '[]' AS is_wanted FROM clips
         WHERE clock_s NOT NULL AND duration_s > 0 ORDER BY camera, position"""
-    for before, after in pairwise(store.execute(query)):
+    latest: dict[str, sqlite3.Row] = {}  # for each camera, the clip that ends last so far
+    for clip in store.execute(query):
+        before = latest.setdefault(clip["camera"], clip)
         source, camera, clock_s, duration_s, is_wanted = before
-        pause_s = after["clock_s"] - clock_s - duration_s
-        if (
-            camera == after["camera"]
-            and is_wanted
-            and after["is_wanted"]
-            and pause_s > JOIN_WITHIN_S
-        ):
+        pause_s = clip["clock_s"] - clock_s - duration_s
+        if is_wanted and clip["is_wanted"] and pause_s > JOIN_WITHIN_S:
             reason = f"There is no footage for {format_length(pause_s)} after {source}."
             yield FootageGap(
                 source, camera, GapKind.NOT_RECORDED, duration_s, duration_s + pause_s, reason
             )
+        if pause_s + clip["duration_s"] > 0:
+            latest[camera] = clip

@@ -45,6 +45,7 @@ class Verdict:
     active_s: float  # in which something moved
     trouble_s: float  # in which the camera was covered, moved, out of focus or frozen
     skipped_s: float
+    not_recorded_s: float  # between its first frame and its last
     gaps: int  # stretches lost to damage
     unusual_events: int
     trouble_events: int
@@ -84,18 +85,24 @@ def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdi
     unusual = events.count(store, events.Filter(camera=name, kind=UNUSUAL))
     (trouble,) = store.execute(_TROUBLE_COUNT, (name, *TROUBLE_KINDS)).fetchone()
     losses = sum(gap.kind.is_loss for gap in gaps)
-    skipped_s = sum((g.end_s or 0) - (g.start_s or 0) for g in gaps if g.kind is GapKind.SKIPPED)
+    skipped_s, not_recorded_s = (
+        sum((gap.end_s or 0) - (gap.start_s or 0) for gap in gaps if gap.kind is kind)
+        for kind in (GapKind.SKIPPED, GapKind.NOT_RECORDED)
+    )
     if skipped_s or start_s is None:
         start_s, end_s = first_s or 0.0, last_s or 0.0
     return Verdict(
         name=name,
-        headline=_headline(analysed_s, trouble_s, skipped_s, losses, unusual, trouble),
+        headline=_headline(
+            analysed_s, trouble_s, skipped_s, not_recorded_s, losses, unusual, trouble
+        ),
         clips=clips,
         first_sources=[source for (source,) in store.execute(_FIRST_SOURCES, (name,))],
         analysed_s=round(analysed_s, 3),
         active_s=round(active_s, 3),
         trouble_s=round(trouble_s, 3),
         skipped_s=round(skipped_s, 3),
+        not_recorded_s=round(not_recorded_s, 3),
         gaps=losses,
         unusual_events=unusual,
         trouble_events=trouble,
@@ -110,7 +117,13 @@ def _verdict(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Verdi
 
 
 def _headline(
-    analysed_s: float, trouble_s: float, skipped_s: float, losses: int, unusual: int, trouble: int
+    analysed_s: float,
+    trouble_s: float,
+    skipped_s: float,
+    not_recorded_s: float,
+    losses: int,
+    unusual: int,
+    trouble: int,
 ) -> str:
     caveats = []
     if trouble_s:
@@ -119,6 +132,8 @@ def _headline(
         caveats.append(f"{counted(trouble, 'spell')} of camera trouble")
     if skipped_s:
         caveats.append(f"{format_length(skipped_s)} skipped")
+    if not_recorded_s:
+        caveats.append(f"{format_length(not_recorded_s)} not recorded")
     if losses:
         caveats.append(f"{counted(losses, 'gap')} in the footage")
     length = format_length(analysed_s)

@@ -64,6 +64,13 @@ def drop_stale(store: Store, locations: Iterable[str], keys: set[str]) -> None:
         store.executemany("DELETE FROM pieces WHERE id = ?", stale)
 
 
+def troubled_spans(store: Store, location: str) -> list[Span]:
+    query = (
+        f"SELECT chunks.start_s, chunks.end_s FROM {CHUNKS} WHERE location = ? AND trouble_s > 0"
+    )
+    return [Span(*row) for row in store.execute(query, (location,))]
+
+
 @dataclass(frozen=True)
 class Leg:
     """One piece, placed on a run's clock."""
@@ -116,19 +123,18 @@ def runs_of(store: Store, camera: str) -> Iterator[Run]:
 
 def chunk_records(store: Store, chunk_id: int) -> Array:
     """On its clip's clock."""
-    row = store.execute("SELECT packed FROM samples WHERE chunk_id = ?", (chunk_id,)).fetchone()
-    return unpack(row["packed"])
+    query = """SELECT packed, (SELECT count(*) FROM json_each(reasons))
+        FROM pieces JOIN chunks ON piece_id = pieces.id JOIN samples ON chunk_id = chunks.id
+        WHERE chunks.id = ?"""
+    return unpack(*store.execute(query, (chunk_id,)).fetchone())
 
 
 def records_of(
     store: Store, leg: Leg, condition: str = "1", values: Sequence[object] = ()
 ) -> Iterator[Array]:
     """The samples of each chunk that meets the SQL `condition`, on the run's clock."""
-    query = (
-        "SELECT packed FROM chunks JOIN samples ON chunk_id = id "
-        f"WHERE piece_id = ? AND ({condition}) ORDER BY start_s"
-    )
-    for (packed,) in store.execute(query, (leg.piece_id, *values)):
-        records = unpack(packed).copy()
+    query = f"SELECT id FROM chunks WHERE piece_id = ? AND ({condition}) ORDER BY start_s"
+    for (chunk_id,) in store.execute(query, (leg.piece_id, *values)).fetchall():
+        records = chunk_records(store, chunk_id).copy()
         records["time_s"] += leg.offset_s
         yield records

@@ -36,6 +36,7 @@ class Results:
         self.published_at = as_text(folder)  # differs if the folder is a local copy of a remote one
         self.lost_footage = False  # whether the scan that returned this met any gap
         self.passed_over: list[str] = []  # files that are not video
+        self.kept_aside: list[str] = []  # where exports that someone had edited now are
         with open_store(self.folder) as store:
             self.gaps: list[FootageGap] = find_gaps(store)
             self.cameras: list[Verdict] = verdicts(store, self.gaps)
@@ -80,6 +81,7 @@ class Results:
                 "events": [replace(event, track=()) for event in self.top_events(_SUMMARY_ITEMS)],
                 "gaps": self.gaps[:_SUMMARY_ITEMS],
                 "passed_over": self.passed_over[:_SUMMARY_ITEMS],
+                "kept_aside": self.kept_aside,
             }
         )
         return summary

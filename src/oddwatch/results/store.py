@@ -6,10 +6,14 @@ from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from oddwatch.errors import OddwatchError
+import msgspec
+
+from oddwatch.errors import OddwatchError, cause_of
+from oddwatch.events.samples import DamagedChunkError, unpack
 from oddwatch.footage.discover import STORE_NAME
 from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import as_text
+from oddwatch.wording import counted
 
 type Store = sqlite3.Connection
 
@@ -29,11 +33,19 @@ def open_store(folder: Path, *, create: bool = False) -> Iterator[Store]:
             _prepare(store, path)
             try:
                 yield store
+            except DamagedChunkError as error:
+                store.rollback()
+                raise OddwatchError(
+                    f"{as_text(path)} had {counted(_set_aside_damage(store), 'garbled block')} of "
+                    "scores, now listed as gaps. Try again; a scan redoes them from the footage."
+                ) from error
             except BaseException:
                 is_empty = is_new and not store.execute("SELECT 1 FROM clips").fetchone()
                 raise
     except sqlite3.DatabaseError as error:
-        raise OddwatchError(f"{as_text(path)} cannot be used: {error}.") from error
+        raise OddwatchError(f"{as_text(path)} cannot be used: {cause_of(error)}.") from error
+    except msgspec.DecodeError as error:
+        raise OddwatchError(f"{as_text(path)} is damaged: {error}.") from error
     finally:
         if is_empty:
             path.unlink()
@@ -51,6 +63,25 @@ def set_setting(store: Store, name: str, value: str | None) -> None:
 
 def clock_of(store: Store) -> Clock:
     return Clock.of(setting(store, "timezone"))
+
+
+def _set_aside_damage(store: Store) -> int:
+    query = """SELECT chunks.id, piece_id, chunks.start_s, chunks.end_s, packed, reasons
+        FROM pieces JOIN chunks ON piece_id = pieces.id JOIN samples ON chunk_id = chunks.id"""
+    damaged = []
+    for *place, packed, reasons in store.execute(query):
+        try:
+            unpack(packed, len(msgspec.json.decode(reasons)))
+        except DamagedChunkError:
+            damaged.append(place)
+    with store:
+        for chunk_id, piece_id, start_s, end_s in damaged:
+            store.execute("DELETE FROM chunks WHERE id = ?", (chunk_id,))
+            store.execute(
+                "INSERT INTO gaps VALUES (?, 'damaged', ?, ?)", (piece_id, start_s, end_s)
+            )
+            store.execute("UPDATE pieces SET unit_key = 'again' WHERE id = ?", (piece_id,))
+    return len(damaged)
 
 
 def _prepare(store: Store, path: Path) -> None:

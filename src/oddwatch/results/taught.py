@@ -1,24 +1,16 @@
 """What people taught on the review page. It lives in the store, and applies over any model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import msgspec
 
 from oddwatch.events.event import Event
 from oddwatch.model.examples import Example
-from oddwatch.model.model import Model
-from oddwatch.model.zones import Zones
-from oddwatch.results.store import Store, set_setting, setting
+from oddwatch.model.settings import Given, Taught
+from oddwatch.results.store import Store, setting
 
 MAX_EXAMPLES = 500
-
-
-@dataclass(frozen=True)
-class Taught:
-    examples: tuple[Example, ...] = ()
-    zones: Zones | None = None  # None keeps the model's
-    sensitivity: float | None = None
 
 
 def example_of(event: Event) -> Example:
@@ -30,28 +22,39 @@ def example_of(event: Event) -> Example:
 
 
 def taught(store: Store, camera: str) -> Taught:
-    return msgspec.json.decode(setting(store, f"taught {camera}") or "{}", type=Taught)
+    """An example counts only if a person marked its event normal, and once that is over."""
+    query = """SELECT event_id FROM feedback WHERE verdict = 'normal'
+        AND NOT EXISTS (SELECT 1 FROM events WHERE id = event_id AND is_ongoing)"""
+    lessons = _stored(store, camera)
+    accepted = {event_id for (event_id,) in store.execute(query)} if lessons.examples else set()
+    return replace(lessons, examples=tuple(e for e in lessons.examples if e.event_id in accepted))
 
 
 def teach(store: Store, camera: str, change: Callable[[Taught], Taught]) -> None:
-    """In one transaction, because the page and the camera's own thread both teach."""
-    with store:
-        store.commit()
+    """The caller commits. The lock comes first, because the page and the camera both teach."""
+    if not store.in_transaction:
         store.execute("BEGIN IMMEDIATE")
-        lessons = msgspec.json.encode(change(taught(store, camera))).decode()
-        set_setting(store, f"taught {camera}", lessons)
+    lessons = msgspec.json.encode(change(_stored(store, camera))).decode()
+    store.execute("REPLACE INTO settings VALUES (?, ?)", (f"taught {camera}", lessons))
 
 
-def with_lessons(store: Store, camera: str, model: Model) -> Model:
-    return apply(taught(store, camera), model)
+def complete_example(store: Store, event: Event) -> None:
+    """One that was marked while its event went on knew only part of it. The caller commits."""
+    if any(e.event_id == event.id for e in _stored(store, event.camera).examples):
+
+        def completed(lessons: Taught) -> Taught:
+            examples = (
+                example_of(event) if e.event_id == event.id else e for e in lessons.examples
+            )
+            return replace(lessons, examples=tuple(examples))
+
+        teach(store, event.camera, completed)
 
 
-def apply(lessons: Taught, model: Model) -> Model:
-    profile = model.profile
-    return model.revised(
-        examples=(*profile.examples, *lessons.examples),
-        zones=profile.zones
-        if lessons.zones is None
-        else replace(lessons.zones, mask=profile.zones.mask),
-        sensitivity=lessons.sensitivity or profile.sensitivity,
-    )
+def given_for(store: Store, camera: str) -> Given:
+    """As of the latest scan, or the watch's configuration."""
+    return msgspec.json.decode(setting(store, f"options {camera}") or "{}", type=Given)
+
+
+def _stored(store: Store, camera: str) -> Taught:
+    return msgspec.json.decode(setting(store, f"taught {camera}") or "{}", type=Taught)

@@ -12,11 +12,12 @@ from oddwatch.events.event import UNUSUAL
 from oddwatch.model.zones import Polygon, Zones
 from oddwatch.report.report import event_item, overview
 from oddwatch.results import events
+from oddwatch.results.catalogue import own_zones
 from oddwatch.results.deriving import derive_events
 from oddwatch.results.gaps import find_gaps
 from oddwatch.results.overview import verdicts
 from oddwatch.results.store import Store, open_store
-from oddwatch.results.taught import taught
+from oddwatch.results.taught import given_for, taught
 from oddwatch.results.timeline import timeline
 from oddwatch.server import reviewing
 from oddwatch.video.frames import Span
@@ -154,10 +155,18 @@ def put_sensitivity(
 
 @router.get("/zones")
 def get_zones(store: OpenStore, camera: Camera) -> Response:
-    (own,) = store.execute("SELECT zones FROM cameras WHERE name = ?", (camera,)).fetchone()
-    drawn = taught(store, camera).zones
-    zones = msgspec.json.decode(own, type=Zones) if drawn is None else drawn
-    return _json({"ignore": zones.ignore, "watch": zones.watch})
+    """Those that can be changed here, and as `fixed`, those of the options or configuration."""
+    fixed, zones = given_for(store, camera).zones, taught(store, camera).zones
+    if zones is None:
+        zones = own_zones(store, camera) if fixed is None else Zones()
+    fixed = fixed or Zones()
+    return _json(
+        {
+            "ignore": zones.ignore,
+            "watch": zones.watch,
+            "fixed": {"ignore": fixed.ignore, "watch": fixed.watch},
+        }
+    )
 
 
 @router.put("/zones")
@@ -181,14 +190,20 @@ def post_relearn(store: OpenStore, camera: Camera) -> Response:
 
 @router.get("/status")
 def get_status(request: Request) -> Response:
-    """The state and frame counts of each live camera."""
-    return _json({"cameras": [camera.status() for camera in request.app.state.live.values()]})
+    """The state and frame counts of each live camera, and what is wrong beyond them."""
+    live = request.app.state.live
+    return _json(
+        {
+            "cameras": [camera.status() for camera in live.cameras.values()],
+            "problems": live.problems(),
+        }
+    )
 
 
 @router.get("/picture")
 def get_picture(request: Request, camera: Camera, heat: bool = False) -> Response:
     """A live camera's latest picture, as JPEG."""
-    live = request.app.state.live.get(camera)
+    live = request.app.state.live.cameras.get(camera)
     if jpeg := live and live.picture(heat=heat):
         return Response(jpeg, media_type="image/jpeg")
     raise HTTPException(404, "This camera has no live picture.")

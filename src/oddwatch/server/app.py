@@ -1,7 +1,7 @@
 """The web application: the guard in front, the page, media, health and metrics."""
 
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from oddwatch.errors import OddwatchError, UsageError
 from oddwatch.report.page import data_url, render
 from oddwatch.server import api
 from oddwatch.server.access import COOKIE, Access
-from oddwatch.server.live_view import LiveView
+from oddwatch.server.live_view import DISK, Live
 from oddwatch.server.metrics import Metrics
 
 MAX_BODY_BYTES = 1 << 20
@@ -32,7 +32,7 @@ _COMING = '<meta http-equiv="refresh" content="3"><p>The clip will play here onc
 _NO_CLIP = "<p>This event has no clip.</p>"
 
 
-def create_app(folder: Path, access: Access, live: Mapping[str, LiveView]) -> FastAPI:
+def create_app(folder: Path, access: Access, live: Live) -> FastAPI:
     # FastAPI's documentation pages load from a CDN, so only the description itself is served.
     app = FastAPI(title="oddwatch", version=__version__, docs_url=None, redoc_url=None)
     app.state.folder, app.state.live = folder, live
@@ -73,16 +73,20 @@ def create_app(folder: Path, access: Access, live: Mapping[str, LiveView]) -> Fa
         return response
 
     @app.get("/healthz")
-    def get_health(store: api.OpenStore) -> dict[str, object]:
-        """200 while oddwatch runs and its store opens. A lost camera does not make it unhealthy."""
-        return {
-            "status": "ok",
-            "cameras": {name: camera.status().state for name, camera in live.items()},
+    def get_health(store: api.OpenStore) -> Response:
+        """503 if results cannot be saved. A lost camera or a failing channel is only listed."""
+        problems = live.problems()
+        states = {name: camera.status().state for name, camera in live.cameras.items()}
+        health = {
+            "status": "degraded" if problems else "ok",
+            "problems": problems,
+            "cameras": states,
         }
+        return JSONResponse(health, 503 if DISK in problems else 200)
 
     @app.get("/metrics")
     def get_metrics(store: api.OpenStore) -> Response:
-        return Response(Metrics(store, live).text(), media_type=CONTENT_TYPE_LATEST)
+        return Response(Metrics(store, live.cameras).text(), media_type=CONTENT_TYPE_LATEST)
 
     @app.get("/clip/{event_id}")
     def get_clip(listed: api.KnownEvent) -> Response:

@@ -1,7 +1,10 @@
 """What the server needs from a live camera."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
+
+DISK = "disk"
 
 
 @dataclass(frozen=True)
@@ -21,3 +24,9 @@ class CameraStatus:
 class LiveView(Protocol):
     def status(self) -> CameraStatus: ...
     def picture(self, *, heat: bool) -> bytes | None: ...
+
+
+@dataclass(frozen=True)
+class Live:
+    cameras: Mapping[str, LiveView] = field(default_factory=dict)
+    problems: Callable[[], dict[str, str]] = dict  # in words, under DISK or a channel's name

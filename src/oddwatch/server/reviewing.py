@@ -9,12 +9,15 @@ from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.jobs.cutting import attach_media
 from oddwatch.jobs.exporting import EXPORTS, export
 from oddwatch.model.model import check_alarm_settings
+from oddwatch.model.settings import Taught, effective_zones
 from oddwatch.model.zones import Zones
 from oddwatch.progress import ignore_progress
+from oddwatch.results import events
+from oddwatch.results.catalogue import own_zones
 from oddwatch.results.deriving import rebuild_events
 from oddwatch.results.folder import owned_folder
 from oddwatch.results.store import Store, set_setting, setting
-from oddwatch.results.taught import MAX_EXAMPLES, Taught, example_of, teach
+from oddwatch.results.taught import MAX_EXAMPLES, example_of, given_for, teach
 from oddwatch.work.workers import Workers
 
 
@@ -29,11 +32,12 @@ def set_verdict(store: Store, event: Event, verdict: str | None) -> None:
                     f"{event.camera} has {MAX_EXAMPLES} examples, the limit. "
                     "Lower its sensitivity, or draw a zone."
                 )
-            examples.append(example_of(event))
+            stored = events.get(store, event.id)  # it may have gone on meanwhile
+            examples.append(example_of(stored.event if stored else event))
         return replace(lessons, examples=tuple(examples))
 
-    teach(store, event.camera, change)
     with store:
+        teach(store, event.camera, change)
         store.execute("DELETE FROM feedback WHERE event_id = ?", (event.id,))
         if verdict:
             store.execute("INSERT INTO feedback VALUES (?, ?)", (event.id, verdict))
@@ -46,7 +50,11 @@ def relearn(store: Store, camera: str) -> None:
 
 
 def set_zones(store: Store, camera: str, zones: Zones) -> None:
-    teach(store, camera, lambda lessons: replace(lessons, zones=zones))
+    effective_zones(
+        own_zones(store, camera), given_for(store, camera), Taught(zones=zones)
+    )  # checks
+    with store:
+        teach(store, camera, lambda lessons: replace(lessons, zones=zones))
 
 
 def set_sensitivity(folder: Path, store: Store, camera: str, sensitivity: float) -> None:
@@ -54,8 +62,14 @@ def set_sensitivity(folder: Path, store: Store, camera: str, sensitivity: float)
     check_alarm_settings(sensitivity, None)
     is_scan = not setting(store, "watching")
     with owned_folder(folder, EXPORTS) if is_scan else nullcontext() as owned:
-        teach(store, camera, lambda lessons: replace(lessons, sensitivity=sensitivity))
+        # A configuration is given again at each start, and a scan's option is a new choice.
+        overrides = None if is_scan else given_for(store, camera).sensitivity
         with store:
+            teach(
+                store,
+                camera,
+                lambda old: replace(old, sensitivity=sensitivity, overrides=overrides),
+            )
             store.execute(
                 "UPDATE cameras SET sensitivity = ? WHERE name = ?", (sensitivity, camera)
             )

@@ -4,7 +4,7 @@ import logging
 import socket
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from oddwatch.errors import OddwatchError
 from oddwatch.results.store import open_store
 from oddwatch.server.access import Access
 from oddwatch.server.app import create_app
-from oddwatch.server.live_view import LiveView
+from oddwatch.server.live_view import Live
 
 DEFAULT_PORT = 8750
 
@@ -25,7 +25,7 @@ def review(folder: Path, *, host: str, port: int | None) -> None:
     """Until Ctrl-C."""
     with open_store(folder), listen(host, port) as listener:
         access = Access.of(host, listener.getsockname()[1])
-        with serving(folder, listener, access, {}), suppress(KeyboardInterrupt):
+        with serving(folder, listener, access, Live()), suppress(KeyboardInterrupt):
             while True:
                 time.sleep(3600)
 
@@ -43,9 +43,7 @@ def listen(host: str, port: int | None) -> socket.socket:
 
 
 @contextmanager
-def serving(
-    folder: Path, listener: socket.socket, access: Access, live: Mapping[str, LiveView]
-) -> Iterator[None]:
+def serving(folder: Path, listener: socket.socket, access: Access, live: Live) -> Iterator[None]:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # No access log: addresses may hold the token.
     config = uvicorn.Config(

@@ -23,6 +23,7 @@ class Bookmark:
     byte_position: int
     seek_stamp: int
     checksum: int  # of all the video before it
+    ahead_s: float = 0.0  # see Packet
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +39,21 @@ class Clip:
     checksum: int
     preview_bytes: bytes = field(repr=False)
     bookmarks: tuple[Bookmark, ...] = field(default=(), repr=False)
-    created: datetime | None = None  # from the file's metadata
+    created: datetime | None = None  # from the file's metadata; naive if that names no zone
+    unread_bytes: int = 0  # that belong to no packet
+    track: int = 1  # the largest is the first
+    track_count: int = 1
+    late_preview_bytes: bytes = field(default=b"", repr=False)
+    has_clock_jump: bool = False  # its own time stamps leap, so later clock times are in doubt
 
     @property
     def source(self) -> str:
-        return as_text(self.path)
+        return track_name(self.path, self.track)
+
+    @property
+    def location(self) -> str:
+        """The same from any working directory."""
+        return track_name(self.path.absolute(), self.track)
 
     @property
     def aspect(self) -> float:
@@ -53,10 +64,20 @@ class Clip:
         """The first picture, tiny."""
         return np.frombuffer(self.preview_bytes, np.uint8).reshape(PREVIEW.height, PREVIEW.width)
 
+    @property
+    def previews(self) -> list[Pixels]:
+        """That, and the last key frame if there is another: a lorry may fill either."""
+        late = np.frombuffer(self.late_preview_bytes, np.uint8)
+        return [self.preview, *late.reshape(-1, PREVIEW.height, PREVIEW.width)]
+
     def checksum_until(self, time_s: float) -> int:
         """Stays the same when a recorder appends video after `time_s`."""
         later = (mark.checksum for mark in self.bookmarks if mark.time_s > time_s + 1)
         return next(later, self.checksum)
+
+
+def track_name(path: Path, track: int) -> str:
+    return as_text(path) + (f"#{track}" if track > 1 else "")
 
 
 def check_frame_size(path: Path, width: int, height: int) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
@@ -13,8 +14,9 @@ from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
 from oddwatch.video.clip import check_frame_size
 from oddwatch.video.frames import MAX_FRAME_PIXELS
-from oddwatch.video.nameless import open_nameless
+from oddwatch.video.nameless import Nameless, open_nameless
 from oddwatch.video.truncation import is_cut_off
+from oddwatch.wording import counted
 
 # Bare streams, which hold no times of their own.
 RAW_FORMATS = ("h264", "hevc", "m4v", "mpegvideo", "obu", "av1", "mjpeg", "jpeg_pipe", "mpjpeg")
@@ -30,6 +32,7 @@ _OPTIONS = {
     "protocol_whitelist": "none",
     "format_whitelist": ",".join(_FORMATS),
 }
+_STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
 
 
@@ -37,8 +40,18 @@ class NotVideoError(FootageError):
     """Nothing in the file looks like video."""
 
 
+class NoPicturesError(NotVideoError):
+    """A sound part of a recording that holds no pictures, such as its header or its sound."""
+
+
+class OpenVideo(NamedTuple):
+    container: InputContainer
+    stream: VideoStream
+    file: Nameless
+
+
 @contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+def open_video(path: Path, track: int = 1) -> Iterator[OpenVideo]:
     with open_nameless(path) as file:
         try:
             container = av.open(
@@ -51,18 +64,27 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         except av.FFmpegError as error:
             raise NotVideoError(f"{as_text(path)} {_why_unopened(path)}") from error
         with container:
-            yield container, main_stream(path, container)
+            if path.suffix == ".m4s" and container.streams.audio and not container.streams.video:
+                raise NoPicturesError(f"{as_text(path)} is a fragment of sound, not of video.")
+            yield OpenVideo(container, video_track(path, container, track), file)
 
 
-def main_stream(path: Path, container: InputContainer) -> VideoStream:
-    streams = [
-        stream
-        for stream in container.streams.video
-        if stream.codec_context and not stream.disposition & Disposition.attached_pic
-    ]
-    if not streams:
+def video_tracks(container: InputContainer) -> list[VideoStream]:
+    """The largest first."""
+    streams = (
+        s for s in container.streams.video if s.codec_context and not s.disposition & _STILLS
+    )
+    return sorted(streams, key=lambda s: -s.codec_context.width * s.codec_context.height)
+
+
+def video_track(path: Path, container: InputContainer, track: int = 1) -> VideoStream:
+    if not (streams := video_tracks(container)):
         raise NotVideoError(f"{as_text(path)} has no video track that can be decoded.")
-    stream = max(streams, key=lambda s: s.codec_context.width * s.codec_context.height)
+    if track > len(streams):
+        raise FootageError(
+            f"{as_text(path)} has {counted(len(streams), 'video track')}, not {track}."
+        )
+    stream = streams[track - 1]
     check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
     stream.codec_context.options = dict(DECODER_OPTIONS)
     return stream

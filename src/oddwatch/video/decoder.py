@@ -70,13 +70,14 @@ class Decoder:
         # Packed B-frames come out under a number that is already taken.
         number = image.pts if image.pts in self._pending else min(self._pending)
         packet = self._pending.pop(number)
-        is_guessing = not self._knows_display_order and self._codec.has_b_frames
+        knows_order = self._knows_display_order and not packet.is_time_guessed
+        is_guessing = not knows_order and self._codec.has_b_frames
         if is_guessing:
             self._take_next_time(packet, number, is_key=image.key_frame)
         passed = [n for n, other in self._pending.items() if other.time_s < packet.time_s]
         if passed:
             yield from self._give_up(passed)
-        if image.is_corrupt:
+        if image.is_corrupt or (packet.follows_wipe and not image.key_frame):
             self._damaged_at_s, self._keys_since_damage = packet.time_s, 0
         elif self._damaged_at_s is not None:
             self._keys_since_damage += image.key_frame
@@ -84,7 +85,7 @@ class Decoder:
             has_healed = self._keys_since_damage >= (2 if is_guessing else 1)
             if has_healed or packet.time_s - self._damaged_at_s > _MAX_DISTRUST_S:
                 self._damaged_at_s, self._failed, self._keys_since_damage = None, False, 0
-        lost = self._damaged_at_s is not None
+        lost = self._damaged_at_s is not None or packet.follows_wipe
         yield Picture(packet.time_s, None if lost else image, lost, packet.follows_jump)
 
     def _take_next_time(self, packet: Packet, number: int, *, is_key: bool) -> None:

@@ -8,8 +8,12 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from oddwatch.video.nameless import Nameless
+from oddwatch.video.wipes import is_wiped
+
 # Matroska's demuxer steps over damage without a word; unread bytes give it away.
 _MAX_MATROSKA_OVERHEAD = 64
+_MAX_OVERHEAD_SHARE, _MAX_OVERHEAD = 0.04, 188  # elsewhere, more than this is worth a look
 
 
 @dataclass(slots=True)
@@ -19,35 +23,70 @@ class Packet:
     is_key: bool = False
     is_shown: bool = True  # edit lists hide frames that others depend on
     near_loss: bool = False  # bytes before or inside it are missing
+    follows_wipe: bool = False  # for certain, even if it decodes and no time is missing
     time_s: float = 0.0
+    ahead_s: float = 0.0  # of the file's own stamps, where those stood still
+    is_time_guessed: bool = False
     follows_jump: bool = False  # the clock was stitched here
     is_spare: bool = False  # nobody wants its picture, so decode it only if others build on it
 
 
 class Demuxer:
     def __init__(
-        self, container: InputContainer, stream: VideoStream, max_errors: int = 64
+        self,
+        container: InputContainer,
+        stream: VideoStream,
+        file: Nameless | None = None,
+        max_errors: int = 64,
     ) -> None:
-        self._max_errors = max_errors
-        self._container = container
-        self._stream_index = stream.index
+        self._container, self._stream_index = container, stream.index
+        self._format = container.format.name
+        self._file, self._max_errors = file, max_errors
         self.failed = False  # whether its last word was an error
+        self.used_bytes = 0  # by all tracks
+        self._read_to: int | None = None
+        self._last: tuple[int, int] | None = (0, 0)  # the video packet's place, and bytes since
+
+    @property
+    def ends_wiped(self) -> bool:
+        return self._follows_wipe(self._container.size or 0)
+
+    def seek(self, offset: int, *, stream: VideoStream | None) -> None:
+        """To a time stamp of `stream`, or else to a byte."""
+        self._read_to = self._last = None
+        self._container.seek(offset, stream=stream, unsupported_byte_offset=stream is None)
 
     def __iter__(self) -> Iterator[Packet]:
-        counts_bytes = self._container.format.name.startswith("matroska")
-        read_to: int | None = None
         lost = False
         for _ in range(self._max_errors):
             try:
                 for data in self._container.demux():
-                    size = data.size
-                    if counts_bytes and data.pos is not None:
-                        lost |= read_to is not None and data.pos - read_to > _MAX_MATROSKA_OVERHEAD
-                        read_to = data.pos + size
-                    if size and data.stream_index == self._stream_index:
+                    size, position, wiped = data.size, data.pos, False
+                    is_video = size and data.stream_index == self._stream_index
+                    if position is not None:
+                        if self._read_to and self._format.startswith("matroska"):
+                            lost |= position - self._read_to > _MAX_MATROSKA_OVERHEAD
+                        self._read_to = position + size
+                        if is_video:
+                            wiped, self._last = self._follows_wipe(position), (position, 0)
+                    self.used_bytes += size
+                    if self._last:
+                        self._last = self._last[0], self._last[1] + size
+                    if is_video:
                         self.failed = False
-                        near_loss, lost = lost or data.is_corrupt, False
-                        yield Packet(data, size, data.is_keyframe, not data.is_discard, near_loss)
+                        near_loss, lost = lost or wiped or data.is_corrupt, False
+                        yield Packet(
+                            data, size, data.is_keyframe, not data.is_discard, near_loss, wiped
+                        )
                 return
             except av.FFmpegError, IndexError:  # PyAV's IndexError: damage invented a stream
                 self.failed = lost = True
+
+    def _follows_wipe(self, position: int) -> bool:
+        """Some demuxers step over damage without a word, so the bytes must be looked at."""
+        if self._file is None or self._last is None:
+            return False
+        start, used = self._last
+        if position - start - used <= _MAX_OVERHEAD_SHARE * used + _MAX_OVERHEAD:
+            return False
+        return is_wiped(self._format, self._file, start, position)

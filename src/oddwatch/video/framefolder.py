@@ -4,7 +4,7 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -103,8 +103,9 @@ def timed_pictures(clip: Clip) -> Iterator[tuple[int, float, Path | None]]:
 def _checksum(paths: list[Path | None]) -> int:
     checksum = 0
     for path in filter(None, paths):
-        stat = path.stat()
-        checksum = zlib.crc32(repr((path.name, stat.st_size, stat.st_mtime)).encode(), checksum)
+        with suppress(OSError):  # reading it will make it a gap
+            stat = path.stat()
+            checksum = zlib.crc32(repr((path.name, stat.st_size, stat.st_mtime)).encode(), checksum)
     return checksum
 
 

@@ -80,6 +80,15 @@ def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(result)
 
 
+def without(spans: Iterable[Span], others: Iterable[Span]) -> tuple[Span, ...]:
+    left = list(spans)
+    for other in others:
+        before = (Span(span.start_s, min(span.end_s, other.start_s)) for span in left)
+        after = (Span(max(span.start_s, other.end_s), span.end_s) for span in left)
+        left = [span for span in (*before, *after) if span.start_s < span.end_s]
+    return merged(left)
+
+
 class Sampler:
     """Picks the first frame of each time slot, so the choice never depends on later frames."""
 

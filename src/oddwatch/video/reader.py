@@ -8,15 +8,25 @@ from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
 from oddwatch.video import framefolder, videofile
 from oddwatch.video.clip import Clip
+from oddwatch.video.container import NotVideoError
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, FrameSpec, Gap, GapKind, Span
 from oddwatch.video.survey import survey
 
 WHOLE = (Span(),)
 
 
-def probe(path: Path, fps: float | None = None) -> Clip:
+def probe(path: Path, fps: float | None = None, track: int = 1) -> Clip:
     try:
-        return framefolder.survey(path, fps) if path.is_dir() else survey(path, fps)
+        if path.is_dir():
+            return framefolder.survey(path, fps)
+        if path.is_file():
+            return survey(path, fps, track)
+        if path.is_symlink() and not path.exists():
+            raise FootageError(
+                f"{as_text(path)} is a link to {as_text(path.readlink())}, which is not there."
+            )
+        path.stat()
+        raise NotVideoError(f"{as_text(path)} is not a regular file.")
     except OSError as error:
         raise FootageError(f"{as_text(path)} cannot be read: {error.strerror}.") from error
 

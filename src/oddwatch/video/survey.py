@@ -4,17 +4,20 @@ import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
+import av
 from av.container import InputContainer
+from av.video.codeccontext import VideoCodecContext
 
 from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
-from oddwatch.video.clip import PREVIEW, Bookmark, Clip
-from oddwatch.video.container import NotVideoError, open_video
+from oddwatch.video.clip import PREVIEW, Bookmark, Clip, track_name
+from oddwatch.video.container import NoPicturesError, NotVideoError, open_video, video_tracks
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.demuxer import Packet
+from oddwatch.video.fragments import is_header
 from oddwatch.video.frames import MAX_FRAME_PIXELS
 from oddwatch.video.scaling import Scaler, shown_size
 from oddwatch.video.timing import TimedPackets
@@ -23,20 +26,25 @@ _BOOKMARK_EVERY_S = 30.0
 _EARLIEST_REAL_YEAR = 1995  # before this, a recorder's clock was never set
 
 
-def survey(path: Path, fps: float | None) -> Clip:
-    with open_video(path) as (container, stream):
-        timed = TimedPackets(container, stream, 1 / fps if fps else None)
+def survey(path: Path, fps: float | None, track: int) -> Clip:
+    if is_header(path):
+        raise NoPicturesError(f"{as_text(path)} is only the header of MP4 fragments.")
+    with open_video(path, track) as video:
+        container, stream, _ = video
+        timed = TimedPackets(video, 1 / fps if fps else None)
         tally = _Tally()
         packets = tally.count(timed)
         pictures = Decoder(stream.codec_context, knows_display_order=True).pictures(packets)
         image = next((picture.image for picture in pictures if picture.image), None)
         deque(packets, maxlen=0)
+        if track > 1 and tally.frame_count < 2:
+            raise NoPicturesError(f"{track_name(path, track)} is a single picture, not video.")
         if container.format.name == "jpeg_pipe" and tally.frame_count < 3:
             raise NotVideoError(f"{as_text(path)} is a single picture, not video.")
         if image is None:
             raise FootageError(
-                f"{as_text(path)} has no frame that can be decoded: it is damaged, or its frames "
-                f"are over the limit of {MAX_FRAME_PIXELS // 10**6} million pixels."
+                f"{track_name(path, track)} has no frame that can be decoded: it is damaged, or "
+                f"its frames are over the limit of {MAX_FRAME_PIXELS // 10**6} million pixels."
             )
         if timed.frame_interval_s is None:
             raise FootageError(f"{as_text(path)} holds no times. Give its frame rate with --fps.")
@@ -53,7 +61,22 @@ def survey(path: Path, fps: float | None) -> Clip:
             preview_bytes=Scaler(PREVIEW)(image).tobytes(),
             bookmarks=tuple(tally.bookmarks),
             created=_creation_time(container),
+            unread_bytes=path.stat().st_size - timed.demuxer.used_bytes,
+            track=track,
+            track_count=len(video_tracks(container)),
+            late_preview_bytes=_preview(stream.codec_context, tally.last_key),
+            has_clock_jump=timed.has_clock_jump,
         )
+
+
+def _preview(codec: VideoCodecContext, key: Packet | None) -> bytes:
+    if key:
+        with suppress(av.FFmpegError):
+            codec.flush_buffers()
+            for image in (*codec.decode(key.data), *codec.decode(None)):
+                if not image.is_corrupt:
+                    return Scaler(PREVIEW)(image).tobytes()
+    return b""
 
 
 class _Tally:
@@ -61,6 +84,7 @@ class _Tally:
         self.frame_count = self.checksum = 0
         self.latest_s = 0.0
         self.bookmarks: list[Bookmark] = []
+        self.last_key: Packet | None = None  # other than the first
 
     def count(self, packets: Iterable[Packet]) -> Iterator[Packet]:
         next_mark_s = _BOOKMARK_EVERY_S
@@ -71,10 +95,17 @@ class _Tally:
                     stamp = data.dts if data.pts is None else data.pts
                     self.bookmarks.append(
                         Bookmark(
-                            packet.time_s, self.frame_count, data.pos, stamp or 0, self.checksum
+                            packet.time_s,
+                            self.frame_count,
+                            data.pos,
+                            stamp or 0,
+                            self.checksum,
+                            packet.ahead_s,
                         )
                     )
                     next_mark_s = packet.time_s + _BOOKMARK_EVERY_S
+                if packet.is_key and self.frame_count:
+                    self.last_key = packet
                 self.checksum = zlib.crc32(memoryview(data), self.checksum)
             self.frame_count += packet.is_shown
             self.latest_s = max(self.latest_s, packet.time_s)
@@ -85,5 +116,5 @@ def _creation_time(container: InputContainer) -> datetime | None:
     with suppress(ValueError):
         created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
         if created.year >= _EARLIEST_REAL_YEAR:
-            return created if created.tzinfo else created.replace(tzinfo=UTC)
+            return created
     return None

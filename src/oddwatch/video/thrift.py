@@ -47,7 +47,7 @@ def _sparing(packets: Iterable[Packet], rate_hz: float) -> Iterator[Packet]:
     """Mark the packets whose time slot already has an earlier picture."""
     recent: deque[tuple[int, float]] = deque(maxlen=8)
     for packet in packets:
-        if packet.is_shown and not packet.near_loss:
+        if packet.is_shown and not (packet.near_loss or packet.is_time_guessed):
             slot = slot_of(round(packet.time_s, 6), rate_hz)
             packet.is_spare = any(other == slot and at_s < packet.time_s for other, at_s in recent)
             recent.append((slot, packet.time_s))

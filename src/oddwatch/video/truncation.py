@@ -10,18 +10,22 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from oddwatch.video.clip import Clip
+from oddwatch.video.demuxer import Demuxer
+from oddwatch.video.fragments import is_fragment
 from oddwatch.video.frames import Gap, GapKind
 
 
-def missing_end(clip: Clip, stream: VideoStream, *, demuxer_failed: bool) -> Iterator[Gap]:
+def missing_end(clip: Clip, stream: VideoStream, demuxer: Demuxer) -> Iterator[Gap]:
     """The gap, if any, after a stream that was read to its end."""
     end_s, declared_s = clip.duration_s, _declared_duration_s(stream)
     # Some vendors end a whole file with an index that their demuxer trips over.
     is_complete = 0 < declared_s < end_s + clip.frame_interval_s / 2
     # An MP4's count is that of its own table of frames, so it is no mere claim.
-    is_mp4 = stream.container.format.name.startswith("mov")
-    ended_early = demuxer_failed or (is_mp4 and stream.frames > clip.frame_count)
-    if is_cut_off(clip.path) or (ended_early and not is_complete):
+    name, unread = stream.container.format.name, clip.unread_bytes
+    # An AVI's is a claim, unless there is more of the file unread than an index would take.
+    has_count = name.startswith("mov") or (name == "avi" and unread > 64 * stream.frames + 4096)
+    ended_early = demuxer.failed or (has_count and stream.frames > clip.frame_count)
+    if is_cut_off(clip.path) or demuxer.ends_wiped or (ended_early and not is_complete):
         yield Gap(GapKind.CUT_OFF, end_s, max(end_s, declared_s))
 
 
@@ -35,7 +39,7 @@ def is_cut_off(path: Path) -> bool:
         head = file.read(256)
         if head[:4] == b"RIFF":
             return _chunks_overrun(file, size, riff=True)
-        if head[4:8] == b"ftyp":
+        if head[4:8] == b"ftyp" or is_fragment(head):
             return _chunks_overrun(file, size, riff=False)
     if head[:4] == b"\x1a\x45\xdf\xa3":
         return _matroska_overruns(head, size)

@@ -38,7 +38,7 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame |
                         follows_break = False
                     yield frame
         if max(span.end_s for span in spans) >= clip.duration_s:
-            yield from missing_end(clip, stream, demuxer_failed=packets.demuxer.failed)
+            yield from missing_end(clip, stream, packets.demuxer)
 
 
 @contextmanager
@@ -46,8 +46,8 @@ def packets_from(clip: Clip, start_s: float) -> Iterator[tuple[VideoStream, Time
     """Packets from a key frame before `start_s`, and the number of the first frame."""
     earlier = [mark for mark in clip.bookmarks if mark.time_s <= start_s]
     for mark in (*earlier[-1:], None):
-        with open_video(clip.path) as (container, stream):
-            packets = TimedPackets(container, stream, clip.frame_interval_s)
+        with open_video(clip.path, clip.track) as video:
+            packets = TimedPackets(video, clip.frame_interval_s)
             if mark is None or packets.resume(mark):
-                yield stream, packets, mark.frames_before if mark else 0
+                yield video.stream, packets, mark.frames_before if mark else 0
                 return

@@ -22,6 +22,9 @@ from oddwatch.work.units import Unit
 _BATCH_FRAMES = 32
 _COMPARED_FRAMES = 4
 _CHANGE_LEVEL = 20
+# Where clocks join two files and the picture jumps, frames are missing. This long is allowed for
+# them, so that the jump is not taken for speed.
+_UNSEEN_S = 1.4
 
 
 class Item(NamedTuple):
@@ -58,7 +61,7 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
         pieces = list(group)
         first, last = pieces[0], pieces[-1]
         wanted = next((n for n, piece in enumerate(unit.pieces) if piece is last), None)
-        is_joined = first.link is Link.CERTAIN
+        is_joined = first.link in (Link.BY_CLOCK, Link.SAME_FILE)
         is_first_picture, minute, hour = True, -1, None
         span, clock_s = Span(first.span.start_s, last.span.end_s), recording.clock_s
         for content in reader.read(recording.clip, spec, [span]):
@@ -69,7 +72,10 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
                 recent.clear()
             elif content.pixels is not None:
                 if is_first_picture and recent and first.link is not Link.NONE:
-                    is_joined = is_joined or _carries_on(recent, content.pixels)
+                    if _carries_on(recent, content.pixels):
+                        is_joined = True
+                    elif is_joined:
+                        offset_s += _UNSEEN_S
                     content.follows_break = not is_joined
                 is_first_picture = False
                 recent.append(content.pixels)

@@ -48,8 +48,9 @@ class Unit:
         return hashlib.sha256(repr((settings, parts)).encode()).hexdigest()[:32]
 
 
-def whole(recording: Recording) -> Unit:
-    return Unit("", (), (Piece(recording, Span(), Link.NONE),))
+def scan_units(camera: Camera, history_s: float) -> list[Unit]:
+    """As both scan and evaluate cut them."""
+    return plan(camera, length_s=unit_length_s(history_s), history_s=history_s)
 
 
 def unit_length_s(history_s: float) -> float:
@@ -82,7 +83,7 @@ def _pieces(camera: Camera, length_s: float) -> Iterator[tuple[int, Piece]]:
 
 def _link(camera: Camera, number: int, start_s: float) -> Link:
     if start_s > 0:
-        return Link.CERTAIN
+        return Link.SAME_FILE
     recordings = camera.recordings
     return recordings[number].link_from(recordings[number - 1]) if number else Link.NONE
 
@@ -93,7 +94,7 @@ def _belong_together(unit: Unit, piece: Piece, length_s: float, bundle_s: float)
     if piece.link is Link.NONE or piece.span.start_s > 0 or last.span.end_s < math.inf:
         return False
     first_s, clock_s = unit.pieces[0].recording.clock_s, piece.recording.clock_s
-    if piece.link is Link.CERTAIN and first_s is not None and clock_s is not None:
+    if piece.link is Link.BY_CLOCK and first_s is not None and clock_s is not None:
         return first_s // length_s == clock_s // length_s
     return unit.seconds + piece.seconds <= bundle_s
 

@@ -19,6 +19,7 @@ _DIRECTION_ALLOWANCE = 1.0
 _PLACE_ALLOWANCE = 5.0
 _TIME_ALLOWANCE = 3.0
 _MAX_SURPRISE = 4.0
+_STILL_SURPRISE = 3.0
 _TIME_PRIOR_FRAMES = 10.0
 _ONE_VISIT_FRAMES = 200.0  # once is not a habit, even in the footage that was learned
 _LOOK_SLACK = 6.0
@@ -47,6 +48,8 @@ class Expectations:
         self._hour_surprise = _time_surprise(memory["by_hour"], wraps=True)
         self._light_surprise = _time_surprise(memory["by_light"], wraps=False)
         self._is_still_in_some_light = self._light_surprise.any()
+        # However briefly a model learned, it must see something: if not speed, then movement.
+        self._least_stillness = 0.0 if _has_motion(memory["speed"]) else _STILL_SURPRISE
         self.usual_stay_s = _usual_stay_s(memory["stays"], hours=frames / RATE_HZ / 3600)
         count, total, squares = memory["look"]
         mean = total / count
@@ -56,16 +59,21 @@ class Expectations:
     def stillness(self, seen: Measures) -> float:
         """How surprising any movement is, at this hour and in this light."""
         by_light = self._light_surprise[seen.light_band] if self._is_still_in_some_light else 0
-        return float(max(by_light, 0 if seen.hour is None else self._hour_surprise[seen.hour]))
+        by_hour = 0 if seen.hour is None else self._hour_surprise[seen.hour]
+        return float(max(by_light, by_hour, self._least_stillness))
 
 
 def _smooth(grid: Array, sigma: float) -> Grid:
     return cv2.GaussianBlur(grid.astype(np.float32), (0, 0), sigma)
 
 
+def _has_motion(sums: Array) -> bool:
+    return bool(sums[0].sum() >= 50 * _SCENE_WEIGHT)
+
+
 def _spread(sums: Array, *, min_deviation: float) -> Spread:
     overall = sums.sum(axis=(1, 2))
-    if overall[0] < 50 * _SCENE_WEIGHT:
+    if not _has_motion(sums):
         # Next to nothing has moved, so no speed or size is unusual; moving at all is.
         return Spread(*(np.full(sums.shape[1:], value, np.float32) for value in (100, 1)))
     count, total, squares = (

@@ -2,14 +2,16 @@
 
 import json
 import logging
+import sys
 from collections.abc import Sequence
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from oddwatch.errors import cause_of
 from oddwatch.events.event import TROUBLE_KINDS, UNUSUAL
-from oddwatch.live.alerts.channels import TIMEOUT_S, Alert
+from oddwatch.live.alerts.channels import TIMEOUT_S, Alert, DeliveryError
 from oddwatch.live.config import Mqtt
 from oddwatch.paths import slug
 from oddwatch.server.live_view import CameraStatus
@@ -18,9 +20,16 @@ log = logging.getLogger(__name__)
 
 
 class Broker:
-    def __init__(self, config: Mqtt, cameras: Sequence[str]) -> None:
+    def __init__(
+        self, config: Mqtt, site_id: str, cameras: Sequence[str], removed: Sequence[str]
+    ) -> None:
+        """`removed` are cameras that this site once had."""
         self._config, self._cameras = config, cameras
-        self._availability = f"{config.topic}/availability"
+        self._removed = {
+            f"{config.discovery_topic}/sensor/{self._node(name)}/config": name for name in removed
+        }
+        self._availability = f"{config.topic}/availability/{site_id}"
+        self.problem = ""
         self._published: dict[str, str] = {}
         client = self._client = Client(CallbackAPIVersion.VERSION2)
         client.max_queued_messages_set(100 + 10 * len(cameras))
@@ -31,15 +40,18 @@ class Broker:
         if config.tls or config.ca_file:
             client.tls_set(config.ca_file)
         client.on_connect = lambda _client, _data, _flags, code, _more: self._greet(code)
+        client.on_connect_fail = lambda *_: self._fail(sys.exception())
+        client.on_disconnect = lambda _client, _data, _flags, code, _more: self._part(code)
+        client.on_message = lambda _client, _data, message: self._forget_if_ours(message)
         client.connect_async(config.host, config.port, keepalive=20)
         client.loop_start()
 
     def send(self, alert: Alert) -> None:
         if not self._client.is_connected():
-            raise ConnectionError
+            raise DeliveryError(self.problem or "not connected")
         topic = self._topic(alert.event.camera)
-        if alert.picture:
-            self._client.publish(f"{topic}/picture", alert.picture.read_bytes(), qos=1, retain=True)
+        if alert.jpeg:
+            self._client.publish(f"{topic}/picture", alert.jpeg, qos=1, retain=True)
         message = self._client.publish(
             f"{topic}/event", json.dumps({**alert.fields(), "event_type": alert.event.kind}), qos=1
         )
@@ -69,45 +81,67 @@ class Broker:
 
     def _greet(self, code: ReasonCode) -> None:
         if code.is_failure:
-            log.warning("The MQTT broker refuses the connection: %s.", code)
-        else:
-            self._introduce()
+            self._report(f"the broker refuses the connection: {code}")
+            return
+        self.problem = ""
+        self._introduce()
+        for topic in self._removed:
+            self._client.subscribe(topic)
+
+    def _fail(self, error: BaseException | None) -> None:
+        cause = cause_of(error) if isinstance(error, Exception) else "no answer"
+        self._report(f"the broker cannot be reached: {cause}")
+
+    def _part(self, code: ReasonCode) -> None:
+        if code.is_failure and not self.problem:
+            self._report("the broker ended the connection; check its port, and whether it uses tls")
+
+    def _report(self, problem: str) -> None:
+        if problem != self.problem:
+            log.warning("MQTT: %s.", problem)
+        self.problem = problem
+
+    def _forget_if_ours(self, discovery: MQTTMessage) -> None:
+        """Take a removed camera out of Home Assistant, unless another site has it by now."""
+        ours = (self._availability, self._availability.rpartition("/")[0])
+        if any(json.dumps(topic).encode() in discovery.payload for topic in ours):
+            camera = self._removed[discovery.topic]
+            retained = [f"{self._topic(camera)}/{name}" for name in ("state", "unusual", "picture")]
+            for topic in (*self._discovery(camera), *retained):
+                self._client.publish(topic, None, qos=1, retain=True)
+
+    def _node(self, camera: str) -> str:
+        return slug(self._topic(camera)).encode("punycode").decode().strip("-")  # ASCII only
 
     def _introduce(self) -> None:
         """On every connection, because a restarted broker may have forgotten everything."""
         self._published = {}
-        kinds = [UNUSUAL, *TROUBLE_KINDS]
         for camera in self._cameras:
-            topic = self._topic(camera)
-            node = slug(topic).encode("punycode").decode().strip("-")  # discovery takes ASCII only
-            entities: dict[str, dict[str, object]] = {
-                "binary_sensor": {
-                    "name": "Unusual",
-                    "state_topic": f"{topic}/unusual",
-                    "device_class": "motion",
-                },
-                "sensor": {"name": "State", "state_topic": f"{topic}/state"},
-                "image": {
-                    "name": "Last event",
-                    "image_topic": f"{topic}/picture",
-                    "content_type": "image/jpeg",
-                },
-                "event": {"name": "Event", "state_topic": f"{topic}/event", "event_types": kinds},
-            }
-            for kind, entity in entities.items():
-                entity |= {
-                    "unique_id": f"{node}-{kind}",
-                    "availability_topic": self._availability,
-                    "device": {
-                        "identifiers": [node],
-                        "name": f"oddwatch {camera}",
-                        "manufacturer": "oddwatch",
-                    },
-                }
-                self._client.publish(
-                    f"{self._config.discovery_topic}/{kind}/{node}/config",
-                    json.dumps(entity),
-                    qos=1,
-                    retain=True,
-                )
+            for topic, entity in self._discovery(camera).items():
+                self._client.publish(topic, json.dumps(entity), qos=1, retain=True)
         self._client.publish(self._availability, "online", qos=1, retain=True)
+
+    def _discovery(self, camera: str) -> dict[str, dict[str, object]]:
+        topic, node, kinds = self._topic(camera), self._node(camera), [UNUSUAL, *TROUBLE_KINDS]
+        entities: dict[str, dict[str, object]] = {
+            "binary_sensor": {
+                "name": "Unusual",
+                "state_topic": f"{topic}/unusual",
+                "device_class": "motion",
+            },
+            "sensor": {"name": "State", "state_topic": f"{topic}/state"},
+            "image": {
+                "name": "Last event",
+                "image_topic": f"{topic}/picture",
+                "content_type": "image/jpeg",
+            },
+            "event": {"name": "Event", "state_topic": f"{topic}/event", "event_types": kinds},
+        }
+        device = {"identifiers": [node], "name": f"oddwatch {camera}", "manufacturer": "oddwatch"}
+        shared = {"availability_topic": self._availability, "device": device}
+        return {
+            f"{self._config.discovery_topic}/{kind}/{node}/config": entity
+            | shared
+            | {"unique_id": f"{node}-{kind}"}
+            for kind, entity in entities.items()
+        }

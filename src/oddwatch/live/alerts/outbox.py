@@ -1,22 +1,54 @@
-"""Alerts wait in the store until a channel has taken them: delivery is at least once."""
+"""Alerts wait until a channel has taken them: delivery is at least once.
+
+They wait in memory, so that a full disk holds none up, and in the store, to outlast a restart.
+"""
 
 import logging
+import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from oddwatch.events.event import UNUSUAL, Event
-from oddwatch.live.alerts.channels import Alert, Channel
+from oddwatch.events.event import DISK_FULL, UNUSUAL, Event
+from oddwatch.live.alerts.channels import Alert, Channel, DeliveryError
 from oddwatch.live.config import Alerts
+from oddwatch.live.writer import Change, Writer
 from oddwatch.results import events
-from oddwatch.results.store import Store, open_store
+from oddwatch.results.store import Store
 
 WAITING, SENT = "waiting", "sent"
-_HELD, _COOLING = "held", "suppressed: cool-down"
+_HELD, _COOLING, _EXPIRED = "held", "suppressed: cool-down", "expired"
 _RETRY_AFTER_S = (1, 2, 4, 8, 15, 30)
+_STALE_AFTER_S = 3600.0
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Pending:
+    event: Event
+    channel: str
+    state: str
+    due_s: float = 0.0
+    attempts: int = 0
+    is_ongoing: bool = False
+    jpeg: bytes | None = None  # if the picture could not be written
+
+    @property
+    def start_s(self) -> float:
+        return _start_s(self.event)
+
+    def save(self, store: Store) -> None:
+        store.execute(
+            """INSERT INTO alerts (event_id, channel, state, attempts, due_s)
+            VALUES (?1, ?2, ?3, ?4, ?5)
+            ON CONFLICT DO UPDATE SET state = ?3, attempts = ?4, due_s = ?5""",
+            (self.event.id, self.channel, self.state, self.attempts, self.due_s),
+        )
 
 
 class Outbox:
@@ -26,8 +58,15 @@ class Outbox:
         config: Alerts,
         channels: Mapping[str, Channel],
         link_to: Callable[[str], str],
+        writer: Writer,
     ) -> None:
-        self._site, self._config, self._channels, self._link_to = site, config, channels, link_to
+        self._site, self._config, self._channels = site, config, channels
+        self._link_to, self._writer = link_to, writer
+        self._lock = threading.Lock()
+        self._pending: list[_Pending] = []
+        self._alerted_s: dict[tuple[str, ...], float] = {}  # for the cool-down
+        self._missed: Counter[tuple[str, str]] = Counter()  # by channel and camera
+        self.problems: dict[str, str] = {}  # by channel, until it next takes an alert
         self._bells = {name: threading.Event() for name in channels}
         self._is_closing = False
         # A thread for each, so that a dead channel delays no other.
@@ -35,40 +74,64 @@ class Outbox:
             threading.Thread(target=self._deliver, args=(name,), daemon=True) for name in channels
         ]
 
-    def start(self) -> None:
+    def start(self, store: Store) -> None:
+        query = """SELECT event_id, channel, state, due_s, attempts FROM alerts
+            WHERE state IN (?, ?) OR (state = ? AND due_s > ?) ORDER BY id"""
+        since_s = time.time() - self._config.cooldown_s
+        for event_id, channel, state, *rest in store.execute(
+            query, (WAITING, _HELD, SENT, since_s)
+        ):
+            if channel in self._channels and (listed := events.get(store, event_id)):
+                if state != _HELD:
+                    self._alerted_s[_like(listed.event)] = _start_s(listed.event)
+                if state != SENT:
+                    self._pending.append(_Pending(listed.event, channel, state, *rest))
         for thread in self._threads:
             thread.start()
 
     def close(self, patience_s: float) -> None:
         """What is not out by then is sent after the next start."""
         self._is_closing, deadline_s = True, time.monotonic() + patience_s
-        self.wake()
+        self._wake()
         for thread in self._threads:
             thread.join(max(deadline_s - time.monotonic(), 0))
 
-    def post(self, store: Store, event: Event) -> None:
-        """The caller commits, and then calls `wake`."""
-        assert event.start_time is not None
-        query = """SELECT 1 FROM events JOIN alerts ON event_id = events.id
-            WHERE camera = ? AND axis_s > ? AND kind = ? AND cue = ? AND state IN (?, ?)"""
-        since_s = event.start_time.timestamp() - self._config.cooldown_s
-        state, due_s = WAITING, 0.0
-        # Only its own like is held back, so that one alert cannot mask a different one.
-        if store.execute(
-            query, (event.camera, since_s, event.kind, event.leading_cue, WAITING, SENT)
-        ).fetchone():
-            state = _COOLING
-            if event.kind != UNUSUAL:  # a camera that blips and then dies must still be reported
-                state, due_s = _HELD, event.start_time.timestamp() + self._config.cooldown_s
-        if event.kind == UNUSUAL and not self._config.is_scheduled(event.start_time):
-            state = "suppressed: outside the schedule"
-        rows = ((event.id, name, state, due_s) for name in self._channels)
-        store.executemany(
-            "INSERT OR IGNORE INTO alerts (event_id, channel, state, due_s) VALUES (?, ?, ?, ?)",
-            rows,
-        )
+    def post(self, event: Event, jpeg: bytes | None, save_event: Change) -> None:
+        with self._lock:
+            state, due_s = self._first_state(event)
+            posted = [_Pending(event, name, state, due_s, 0, True, jpeg) for name in self._channels]
 
-    def wake(self) -> None:
+        def save(store: Store) -> None:  # as one, so that no stored event can lack its alerts
+            save_event(store)
+            for pending in posted:
+                pending.save(store)
+
+        self._writer.write(("posted", event.id), save)
+        if state in (WAITING, _HELD):
+            with self._lock:
+                self._pending += posted
+            self._wake()
+
+    def follow(self, event: Event, *, is_ongoing: bool) -> None:
+        """An alert that is late tells what is known by then."""
+        with self._lock:
+            for pending in self._pending:
+                if pending.event.id == event.id:
+                    pending.event, pending.is_ongoing = event, is_ongoing
+
+    def _first_state(self, event: Event) -> tuple[str, float]:
+        assert event.start_time is not None
+        start_s, cooldown_s = _start_s(event), self._config.cooldown_s
+        if event.kind == UNUSUAL and not self._config.is_scheduled(event.start_time):
+            return "suppressed: outside the schedule", 0.0
+        if start_s - self._alerted_s.get(_like(event), -math.inf) >= cooldown_s:
+            self._alerted_s[_like(event)] = start_s
+            return WAITING, 0.0
+        if event.kind in (UNUSUAL, DISK_FULL):
+            return _COOLING, 0.0
+        return _HELD, start_s + cooldown_s  # a camera that blips and then dies must be reported
+
+    def _wake(self) -> None:
         for bell in self._bells.values():
             bell.set()
 
@@ -76,61 +139,72 @@ class Outbox:
         while True:
             is_last_round = self._is_closing
             self._bells[name].clear()
-            try:
-                with open_store(self._site) as store:
-                    self._release_held(store, name)
-                    while self._send_next(store, name):
-                        pass
-            except Exception as error:
-                log.warning("The outbox cannot be read: %s", error)
+            while (pending := self._next(name)) and self._send(pending):
+                pass
             if is_last_round:
                 return
             self._bells[name].wait(1.0)
 
-    def _release_held(self, store: Store, name: str) -> None:
-        held = "channel = ? AND state = ? AND due_s <= ?"
-        values = (name, _HELD, time.time())
-        if store.execute(f"SELECT 1 FROM alerts WHERE {held}", values).fetchone():
-            state = (
-                "CASE WHEN (SELECT is_ongoing FROM events WHERE id = event_id) THEN ? ELSE ? END"
-            )
-            with store:
-                store.execute(
-                    f"UPDATE alerts SET state = {state} WHERE {held}", (WAITING, _COOLING, *values)
-                )
+    def _next(self, name: str) -> _Pending | None:
+        now_s = time.time()
+        with self._lock:
+            own = [pending for pending in self._pending if pending.channel == name]
+        for held in (p for p in own if p.state == _HELD and p.due_s <= now_s):
+            self._settle(held, WAITING if held.is_ongoing else _COOLING)
+        # Of a camera's stale alerts only the latest goes out, and it counts the others.
+        stale = [p for p in own if p.state == WAITING and now_s - p.start_s > _STALE_AFTER_S]
+        latest = {pending.event.camera: pending for pending in stale}
+        for pending in stale:
+            if pending is not latest[pending.event.camera]:
+                self._missed[name, pending.event.camera] += 1
+                self._settle(pending, _EXPIRED)
+        due = (p for p in own if p.state == WAITING and p.due_s <= now_s)
+        return min(due, key=lambda pending: pending.due_s, default=None)
 
-    def _send_next(self, store: Store, name: str) -> bool:
-        query = (
-            "SELECT id, event_id, attempts FROM alerts "
-            "WHERE channel = ? AND state = ? AND due_s <= ? ORDER BY due_s, id"
-        )
-        row = store.execute(f"{query} LIMIT 1", (name, WAITING, time.time())).fetchone()
-        if row is None:
-            return False
-        state, attempts = SENT, row["attempts"]
+    def _send(self, pending: _Pending) -> bool:
+        """Whether the channel is worth trying with the next one at once."""
+        name, state, problem = pending.channel, SENT, ""
         try:
-            if listed := events.get(store, row["event_id"]):
-                self._channels[name].send(self._alert(listed.event))
-        except Exception as error:
-            state = WAITING
-            if not attempts:  # only the kind of error: its text may hold a URL with a secret
-                log.warning(
-                    "An alert could not be sent by %s (%s); it will be retried.",
-                    name,
-                    type(error).__name__,
-                )
-        due_s = time.time() + _RETRY_AFTER_S[min(attempts, len(_RETRY_AFTER_S) - 1)]
-        with store:
-            store.execute(
-                "UPDATE alerts SET state = ?, attempts = ?, due_s = ? WHERE id = ?",
-                (state, attempts + 1, due_s, row["id"]),
-            )
-        return state == SENT
+            self._channels[name].send(self._alert(pending))
+        except DeliveryError as error:
+            state, problem = f"failed: {error}" if error.is_permanent else WAITING, str(error)
+        except Exception as error:  # only its kind: its text may hold a URL with a secret
+            state, problem = WAITING, type(error).__name__
+        if problem and problem != self.problems.get(name):
+            sequel = "it will be retried" if state == WAITING else "check its URL"
+            log.warning("An alert could not be sent by %s (%s); %s.", name, problem, sequel)
+        if problem:
+            self.problems[name] = problem
+        else:
+            self.problems.pop(name, None)
+            self._missed.pop((name, pending.event.camera), None)
+        pending.due_s = time.time() + _RETRY_AFTER_S[min(pending.attempts, len(_RETRY_AFTER_S) - 1)]
+        pending.attempts += 1
+        self._settle(pending, state)
+        return state != WAITING
 
-    def _alert(self, event: Event) -> Alert:
-        picture = self._site / event.thumbnail if event.thumbnail else None
-        return Alert(
-            event,
-            self._link_to(event.id) if event.clip else None,
-            picture if picture and picture.exists() else None,
-        )
+    def _settle(self, pending: _Pending, state: str) -> None:
+        pending.state = state
+        if state != WAITING:
+            with self._lock:
+                self._pending.remove(pending)
+        self._writer.write(("alert", pending.event.id, pending.channel), pending.save)
+
+    def _alert(self, pending: _Pending) -> Alert:
+        event, jpeg = pending.event, pending.jpeg
+        if event.thumbnail:
+            with suppress(OSError):
+                jpeg = (self._site / event.thumbnail).read_bytes()
+        link = self._link_to(event.id) if event.clip else None
+        return Alert(event, link, jpeg, self._missed[pending.channel, event.camera])
+
+
+def _start_s(event: Event) -> float:
+    assert event.start_time is not None
+    return event.start_time.timestamp()
+
+
+def _like(event: Event) -> tuple[str, ...]:
+    """Only its own like is held back, so that one alert cannot mask a different one."""
+    camera = "" if event.kind == DISK_FULL else event.camera  # all share the one disk
+    return camera, event.kind, event.leading_cue

@@ -4,7 +4,7 @@
 const snapped = (part) => (part < 0.03 ? 0 : part > 0.97 ? 1 : +part.toFixed(3));
 
 async function editZones(camera) {
-  const zones = await api.zones(camera.name);
+  const { fixed, ...zones } = await api.zones(camera.name);
   const picture = el("img", { src: camera.picture }), canvas = el("canvas");
   await picture.decode();
   Object.assign(canvas, { width: picture.naturalWidth, height: picture.naturalHeight });
@@ -15,7 +15,7 @@ async function editZones(camera) {
   function draw() {
     const context = canvas.getContext("2d");
     context.drawImage(picture, 0, 0);
-    const shapes = [...["ignore", "watch"].flatMap((name) => zones[name].map((p) => [name, p])), [kind.value, corners]];
+    const shapes = [...["ignore", "watch"].flatMap((name) => [...fixed[name], ...zones[name]].map((p) => [name, p])), [kind.value, corners]];
     for (const [name, polygon] of shapes) {
       const points = polygon.map(([x, y]) => [x * canvas.width, y * canvas.height]);
       const path = new Path2D(points.length ? `M${points.join("L")}Z` : "");
@@ -40,7 +40,8 @@ async function editZones(camera) {
   kind.onchange = draw;
   const dialog = el("dialog.card", { onclose: () => dialog.remove() },
     el("h3", `Zones of ${camera.name}`),
-    el("p.soft", "Tap the corners of an area. Zones apply to footage analysed from now on."), canvas,
+    el("p.soft", "Tap the corners of an area. Zones apply to footage analysed from now on."),
+    fixed.ignore.length + fixed.watch.length > 0 && el("p.soft", "Those from the configuration or the command stay until they are removed there."), canvas,
     el("div.row", kind, button("Next area", finish), button("Undo corner", () => corners.pop()),
       button("Clear all", () => { corners = []; zones.ignore = []; zones.watch = []; }), el("span.grow"),
       button("Cancel", () => dialog.close()),
@@ -76,9 +77,12 @@ function sensitivityControl(timeline, onChange) {
     el("button", { onclick: () => editZones(timeline.camera) }, "Zones")), list);
 }
 
+const problemList = el("div");
+
 /** Keeps each live camera's picture and state fresh. Returns whether there are any. */
 async function followLive(views) {
-  const { cameras } = await api.status();
+  const { cameras, problems } = await api.status();
+  problemList.replaceChildren(...Object.values(problems).map((problem) => el("p.card.padded.warn", { role: "alert" }, problem)));
   for (const status of cameras) {
     const view = views.get(status.name);
     if (!view) continue;

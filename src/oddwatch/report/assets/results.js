@@ -28,15 +28,19 @@ function cameraView(camera) {
   return view;
 }
 
+const isWhole = (camera) => camera.analysed_s &&
+  !(camera.gaps || camera.trouble_events || camera.trouble_s || camera.skipped_s || camera.not_recorded_s);
+
 function describeCamera(view, camera) {
-  const isWhole = camera.analysed_s && !camera.gaps && !camera.trouble_events && !camera.trouble_s && !camera.skipped_s;
+  const gaps = [camera.gaps && `${camera.gaps} unreadable`, camera.not_recorded_s && `${length(camera.not_recorded_s)} not recorded`,
+    camera.skipped_s && `${length(camera.skipped_s)} skipped`];
   const share = (part, whole) => (whole ? `${Math.round((100 * part) / whole)}%` : "-");
   const facts = {
-    "Time analysed": length(camera.analysed_s), Clips: camera.clips, Gaps: camera.gaps || "none",
+    "Time analysed": length(camera.analysed_s), Clips: camera.clips, Gaps: gaps.filter(Boolean).join(", ") || "none",
     "Something moving": `${share(camera.active_s, camera.analysed_s)} of the time`, "Unusual events": camera.unusual_events,
   };
   view.verdict.replaceChildren(
-    el(`p.headline.${camera.unusual_events ? "alarm" : isWhole ? "calm" : "warn"}`, camera.headline),
+    el(`p.headline.${camera.unusual_events ? "alarm" : isWhole(camera) ? "calm" : "warn"}`, camera.headline),
     el("dl.facts", Object.entries(facts).map(([name, value]) => el("div", el("dt", name), el("dd", value)))),
     ...camera.notes.map((note) => el("p.soft", note)));
   if (camera.days.length > 1) view.days.replaceChildren(el("details", { open: view.days.firstChild?.open ?? camera.days.length <= 7 }, el("summary", "By day"),
@@ -67,7 +71,9 @@ function eventCard(event) {
   const card = el("article.card.event", { tabIndex: 0, id: `event-${event.id}`, event }, picture, el("div.text",
     el("div.title", el("span", when(event)),
       isScored ? el(event.kind === "unusual" ? "span.alarm" : "span.soft", `score ${event.peak_score.toFixed(2)}`) : el("span.warn", spoken(event.kind))),
-    el("p", event.reason), el("p.soft", facts.filter(Boolean).join(" · ")),
+    el("p", event.reason),
+    event.is_recurring && !event.verdict && el("p.warn", "Its like has come on three days or more. It alerts until you mark it normal."),
+    el("p.soft", facts.filter(Boolean).join(" · ")),
     event.evidence.slice(0, 3).map((path) => el("p.soft", el("a", { href: api.media(path), download: "" }, "Original video"))),
     api.isServed && event.kind !== "moment" && el("div.row", event.verdict
       ? [el("span.soft.grow", `Marked ${event.verdict}`), el("button", { onclick: () => judge(card, null) }, "Undo")]
@@ -128,7 +134,7 @@ async function refresh() {
   const overview = await api.overview(), { cameras } = overview;
   const total = cameras.reduce((sum, camera) => sum + camera.unusual_events, 0);
   const analysed = cameras.reduce((sum, camera) => sum + camera.analysed_s, 0);
-  const hasCaveat = overview.loss_count || cameras.some((camera) => camera.trouble_events || camera.trouble_s || camera.skipped_s || !camera.analysed_s);
+  const hasCaveat = overview.loss_count || !cameras.every(isWhole);
   heading.textContent = total ? `${counted(total, "unusual event")} in ${length(analysed)} of footage`
     : hasCaveat ? "No unusual event so far, but not everything was analysed" : `Nothing unusual in ${length(analysed)} of footage`;
   for (const camera of cameras) {
@@ -164,7 +170,7 @@ function onKey({ key, target, ctrlKey, metaKey, altKey }) {
 
 async function start() {
   momentsPart.append(el("h2", "Top moments"), el("p.soft", "The highest scores that made no event."), moments);
-  page.append(el("p.card.warn", { id: "problem", hidden: true, role: "alert" }), el("div.brand", "oddwatch"), heading, gapsCard,
+  page.append(el("p.card.warn", { id: "problem", hidden: true, role: "alert" }), el("div.brand", "oddwatch"), api.isServed ? problemList : "", heading, gapsCard,
     eventsTitle, filters, list, el("div.row", more), momentsPart,
     el("footer", "A score of 1 is the alarm level, and means the same in every clip. Unusual is not the same as wrong: watch the clip. ",
       `Keys: j and k move, p plays${api.isServed ? ", n marks normal, r real, u undoes" : ""}.`));

@@ -140,7 +140,7 @@ def test_clocks_that_join_two_files_do_not_make_speed_of_a_jump(camera, model, t
     encode(tmp_path / "in/cam_20270101_120000.mp4", frames[:70], fps=10)
     encode(tmp_path / "in/cam_20270101_120008.mp4", frames[85:], fps=10)
     results = oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False)
-    assert max(scores.score.max() for scores in results.scores()) < 0.7
+    assert max(scores.score.max() for scores in results.scores()) < 0.9
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_folders_may_be_nested_deeper_than_python_recurses(odd, model, tmp_path)
 
 def test_a_garbled_block_of_scores_is_a_gap_until_it_is_scanned_again(results, odd, model):
     with closing(sqlite3.connect(results / "oddwatch.db")) as store, store:
-        store.execute("UPDATE samples SET packed = x'ffffff00' || substr(packed, 9)")
+        store.execute("UPDATE samples SET packed = x'ffffff00'")
     with pytest.raises(OddwatchError, match="1 garbled block"):
         list(oddwatch.Results(results).scores())
     assert [gap.kind for gap in oddwatch.Results(results).gaps] == ["damaged"]

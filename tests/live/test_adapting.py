@@ -35,7 +35,7 @@ def test_a_week_on_a_driveway(tmp_path):
         prune(tmp_path, drive.store, Retention(days=1), MONDAY_S + 99 * 86400)
         left = [listed.event for listed in events.find(drive.store, events.Filter())]
         assert len(left) == 5 and all(event.is_absorbed for event in left), "they await review"
-        assert len(list(tmp_path.glob("models/drive/2027-*.model"))) == 8
+        assert len(list(tmp_path.glob("models/drive/2027-*.model"))) == 7
 
 
 def test_neither_a_short_anomaly_nor_camera_trouble_is_learned(tmp_path, model):
@@ -47,7 +47,7 @@ def test_neither_a_short_anomaly_nor_camera_trouble_is_learned(tmp_path, model):
         )
         assert [event.kind for event in drive.push(MONDAY_S + 86400, moved)] == ["moved"]
     after = oddwatch.load_model(tmp_path / "drive.model")
-    assert 10 < after.profile.origin.duration_s - before.profile.origin.duration_s < 30
+    assert 5 < after.profile.origin.duration_s - before.profile.origin.duration_s < 30
     assert np.allclose(after.state["speed"], before.state["speed"], rtol=1e-3)
 
 

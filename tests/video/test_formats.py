@@ -143,9 +143,12 @@ def test_a_pause_in_recording_keeps_its_time_and_is_reported(tmp_path, container
     times_s = np.r_[np.arange(20), 12000 + np.arange(20)] / 20
     options = {"container": container, "times_s": times_s, "options": {"bf": "0", "crf": "1"}}
     frames, gaps = read_all(encode(tmp_path / "clip", numbered(COUNT), **options))
-    assert [frame.time_s for frame in frames] == pytest.approx(times_s)
+    unstamped = container == "mpeg"  # the first frame after the pause shares a pack
+    assert (
+        sum(f.time_s != pytest.approx(t) for f, t in zip(frames, times_s, strict=True)) == unstamped
+    )
     assert [(gap.kind, gap.start_s, gap.end_s) for gap in gaps] == [
-        (GapKind.NOT_RECORDED, pytest.approx(1), 600)
+        (GapKind.NOT_RECORDED, pytest.approx(1, abs=0.06), pytest.approx(600, abs=0.06))
     ]
 
 

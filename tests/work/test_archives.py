@@ -114,9 +114,10 @@ def test_a_folder_of_models_and_a_learned_one_that_is_kept(archive, model, tmp_p
         str(tmp_path / "models/cam1.model"),
         str(tmp_path / "out/cam2.model"),
     )
-    learned = (tmp_path / "out/cam2.model").read_bytes()
+    learned_s = oddwatch.load_model(cam2.model).profile.origin.duration_s
     oddwatch.scan(archive / "cam2", tmp_path / "out", clips=False)
-    assert (tmp_path / "out/cam2.model").read_bytes() == learned
+    more_s = oddwatch.load_model(cam2.model).profile.origin.duration_s - learned_s
+    assert more_s == pytest.approx(4 * 5, abs=2), "only what the first scan left out"
 
 
 def test_quick_finds_the_events_and_states_what_it_skipped(camera, model, tmp_path):

@@ -92,7 +92,8 @@ class TimedPackets:
             packet, dts, pts = current
             since_loss = 0 if packet.near_loss else since_loss + 1
             next_dts = following[1] if following else None
-            if not self._has_times or _is_stray(previous_dts, dts, next_dts, step_s):
+            is_shared = self._restarts and self._guesses and dts == stamped_dts  # its pack's
+            if not self._has_times or is_shared or _is_stray(previous_dts, dts, next_dts, step_s):
                 dts = pts = None
             if dts is not None and pts is not None:
                 if not packet.is_shown and abs(pts - dts) > _MAX_DELAY_S:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 
 from oddwatch.arrays import Pixels
+from oddwatch.features.cells import above, grow
 from oddwatch.footage.recording import Link
 from oddwatch.footage.wallclock import Clock
 from oddwatch.video import reader
@@ -21,7 +22,7 @@ from oddwatch.work.units import Unit
 
 _BATCH_FRAMES = 32
 _COMPARED_FRAMES = 4
-_CHANGE_LEVEL = 20
+_CHANGE_LEVEL, _NEAR_PX = 20, 11
 # Where clocks join two files and the picture jumps, frames are missing. This long is allowed for
 # them, so that the jump is not taken for speed.
 _UNSEEN_S = 1.4
@@ -88,10 +89,10 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
 
 
 def _carries_on(recent: deque[Pixels], pixels: Pixels) -> bool:
-    """Whether the step across the join is like the steps just before it."""
-    usual = max((_changed(*pair) for pair in pairwise(recent)), default=0.0)
-    return _changed(recent[-1], pixels) <= 1.6 * usual + 0.0005
-
-
-def _changed(first: Pixels, second: Pixels) -> float:
-    return float((cv2.absdiff(first, second) > _CHANGE_LEVEL).mean())
+    """Whether the step across the join is like those before it: as large, and in their places."""
+    changes = [above(cv2.absdiff(*pair), _CHANGE_LEVEL, 1) for pair in pairwise((*recent, pixels))]
+    elsewhere = [later > grow(earlier, _NEAR_PX) for earlier, later in pairwise(changes)]
+    return all(
+        steps[-1].mean() <= 1.6 * max((step.mean() for step in steps[:-1]), default=0.0) + 0.0005
+        for steps in filter(None, (changes, elsewhere))
+    )

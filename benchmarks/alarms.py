@@ -9,14 +9,14 @@ import numpy as np
 
 import oddwatch
 from benchmarks.common import SCENES, WORK, data, figures, run, write_table
+from oddwatch.analysis.pipeline import Pipeline
+from oddwatch.demo import scenarios
+from oddwatch.demo.camera import Camera
 from oddwatch.detectors.scene.detector import Scene
 from oddwatch.evaluation import metrics
 from oddwatch.evaluation.layouts import open_dataset
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.samples import Sample, Status, to_records
-from oddwatch.pipeline import Pipeline
-from oddwatch.synthetic import cast
-from oddwatch.synthetic.camera import Camera
 from oddwatch.video import reader
 from oddwatch.video.frames import Frame
 
@@ -24,23 +24,23 @@ CAMERA = Camera(width=368, height=208, fps=5)
 RATES = (60, 20, 6, 2)
 
 
-def filmed(name: str, camera: Camera, actors: list, hours: float):
+def filmed(name: str, camera: Camera, sprites: list, hours: float):
     path = WORK / f"{name}.mp4"
-    return path if path.exists() else camera.record(path, actors, hours * 3600, seed=len(name))
+    return path if path.exists() else camera.record(path, sprites, hours * 3600, seed=len(name))
 
 
 def varied_walkers(hours: float, seed: int) -> list:
     """Their pace has a long tail, so that the fitted level decides and not the cue's minimum."""
     random = np.random.default_rng(seed)
     return [
-        cast.crossing(
+        scenarios.crossing(
             w.start_s,
             w.route[0][2],
             rightward=w.route[0][1] < 0,
             pace=random.lognormal(0, 0.22),
             look=w.look,
         )
-        for w in cast.walkers(hours * 3600, seed=seed, per_minute=5)
+        for w in scenarios.walkers(hours * 3600, seed=seed, per_minute=5)
     ]
 
 
@@ -82,9 +82,9 @@ def night(hours: float = 2) -> dict:
     dark = replace(CAMERA, light=0.15, noise=4, fps=2)
     empty = filmed("night-empty", dark, [], hours)
     visited = filmed(
-        "night-visited", dark, [cast.crossing(hours * 2000, 0.7, rightward=True)], hours
+        "night-visited", dark, [scenarios.crossing(hours * 2000, 0.7, rightward=True)], hours
     )
-    day = filmed("day", CAMERA, cast.walkers(600, seed=3), 1 / 6)
+    day = filmed("day", CAMERA, scenarios.walkers(600, seed=3), 1 / 6)
     models = {
         "No model": None,
         "A model of the empty night": oddwatch.learn(empty),

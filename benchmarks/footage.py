@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from benchmarks.common import WORK, data
-from oddwatch.synthetic import cast
-from oddwatch.synthetic.camera import Camera
+from oddwatch.demo import scenarios
+from oddwatch.demo.camera import Camera
 
 VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")  # from Debian's opencv-doc
 ENCODERS = {
@@ -58,10 +58,12 @@ def vtest() -> Path:
     return VTEST
 
 
-def drawn(name: str, actors: list[cast.Actor], duration_s: float, size: str = "640:360") -> Path:
+def drawn(
+    name: str, sprites: list[scenarios.Sprite], duration_s: float, size: str = "640:360"
+) -> Path:
     path = WORK / f"drawn-{name}.mp4"
     if not path.exists():
-        Camera().record(WORK / "draft-drawn.mp4", actors, duration_s, seed=len(name)).rename(path)
+        Camera().record(WORK / "draft-drawn.mp4", sprites, duration_s, seed=len(name)).rename(path)
     return encoded(f"{name}-{size.replace(':', 'x')}.mp4", path, size)
 
 
@@ -72,4 +74,4 @@ def quiet(size: str = "640:360") -> Path:
 
 def eventful() -> Path:
     """A minute of walkers with one runner."""
-    return drawn("eventful", cast.walkers(60, seed=7, per_minute=6) + cast.runner(30), 60)
+    return drawn("eventful", scenarios.walkers(60, seed=7, per_minute=6) + scenarios.runner(30), 60)

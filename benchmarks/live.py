@@ -15,8 +15,8 @@ import requests
 from benchmarks import footage
 from benchmarks.common import WORK, run, write_measures
 from benchmarks.timing import ODDWATCH, model_of
-from oddwatch.synthetic import cast
-from oddwatch.synthetic.camera import Camera
+from oddwatch.demo import scenarios
+from oddwatch.demo.camera import Camera
 from tests.support.listeners import webhook
 from tests.support.programs import free_port, publishing, rtsp_server, running, wait_for
 
@@ -60,7 +60,7 @@ def delay() -> dict:
 
     The publisher's clock is taken from before it starts, so this errs on the long side.
     """
-    (runner,) = cast.runner(4)
+    (runner,) = scenarios.runner(4)
     seen_s = next(n / 100 for n in range(400, 900) if runner.box(n / 100)[2] > 0)
     video = camera_like(Camera(fps=10).record(WORK / "runner.mp4", [runner], 12))
     with site(video, model_of(footage.eventful()), 1) as (_, _, hook):

@@ -10,7 +10,7 @@ import oddwatch
 from benchmarks import footage
 from benchmarks.common import WORK, run, write_measures
 from benchmarks.timing import OUT, cost, learn, model_of, scan
-from oddwatch.synthetic import cast
+from oddwatch.demo import scenarios
 from tests.support.programs import without_network
 
 ONE_CORE = ["taskset", "-c", "0"]
@@ -73,8 +73,12 @@ def many_files() -> dict:
 def quick(minutes: int = 60) -> dict:
     """An empty street at 1080p, in which something happens every ten minutes."""
     size = "1920:1080"
-    plants = {"runner": cast.runner(10), "trespasser": cast.trespasser(4), "cart": cast.cart(4)}
-    happenings = [footage.drawn(name, actors, 20, size) for name, actors in plants.items()]
+    plants = {
+        "runner": scenarios.runner(10),
+        "trespasser": scenarios.trespasser(4),
+        "cart": scenarios.cart(4),
+    }
+    happenings = [footage.drawn(name, sprites, 20, size) for name, sprites in plants.items()]
     empty = footage.drawn("still", [], 20, size)
     parts = [happenings[n // 30 % 3] if n % 30 == 7 else empty for n in range(3 * minutes)]
     (WORK / "night.txt").write_text("".join(f"file '{part.name}'\n" for part in parts))

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import oddwatch
-from oddwatch.synthetic import cast
-from oddwatch.synthetic.camera import Camera
-from tests.support.footage import RUNNER_AT_S
+from oddwatch.demo import scenarios
+from oddwatch.demo.camera import Camera
+from tests.support.footage import HELD_OUT, RUNNER_AT_S
 from tests.support.programs import BROWSER_ARGUMENTS, program
 
 settings.register_profile(
@@ -73,7 +73,7 @@ def camera():
 
 @pytest.fixture(scope="session")
 def normal(once, camera):
-    return once("normal.mp4", lambda path: camera.record(path, cast.walkers(120, seed=1), 120))
+    return once("normal.mp4", lambda path: camera.record(path, scenarios.walkers(120, seed=1), 120))
 
 
 @pytest.fixture(scope="session")
@@ -84,16 +84,19 @@ def model(once, normal):
 @pytest.fixture(scope="session")
 def odd(once, camera):
     """16 s at 20 frames a second, with one runner."""
-    actors = cast.walkers(16, seed=2) + cast.runner(RUNNER_AT_S)
-    return once("odd.mp4", lambda path: replace(camera, fps=20).record(path, actors, 16, seed=2))
+    sprites = scenarios.walkers(16, seed=2) + scenarios.runner(RUNNER_AT_S)
+    return once("odd.mp4", lambda path: replace(camera, fps=20).record(path, sprites, 16, seed=2))
 
 
 @pytest.fixture(scope="session")
 def real_model(once, data):
-    def real_model(folder):
+    """From all of a folder but HELD_OUT, which is for tests to check."""
+
+    def real_model(name):
+        paths = sorted((data / name).glob("*")) or [data / name]
         return once(
-            f"{folder.replace('/', '-')}.model",
-            lambda path: oddwatch.learn(data / folder, path, fps=10, jobs=1),
+            f"{name.replace('/', '-')}.model",
+            lambda path: oddwatch.learn([p for p in paths if p.name != HELD_OUT], path, jobs=1),
         )
 
     return real_model

@@ -64,3 +64,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_only_the_store_holds_sql():
+    sources = [path for path in ROOT.glob("src/**/*.py") if path.parent.name != "store"]
+    assert sources and not [p.name for p in sources if re.search(r"\.execute\w*\(", p.read_text())]

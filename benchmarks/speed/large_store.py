@@ -9,13 +9,14 @@ import numpy as np
 from benchmarks.common import WORK
 from oddwatch.events.event import Event
 from oddwatch.events.samples import NO_BOX, Chunk, Sample, Status
+from oddwatch.export.report import report_html
 from oddwatch.model.zones import Zones
-from oddwatch.report.report import report_html
-from oddwatch.results import events, pieces
-from oddwatch.results.catalogue import save_camera
-from oddwatch.results.gaps import find_gaps
-from oddwatch.results.overview import verdicts
-from oddwatch.results.store import open_store
+from oddwatch.store import events
+from oddwatch.store.cameras import save_camera
+from oddwatch.store.database import open_store
+from oddwatch.store.gaps import find_gaps
+from oddwatch.store.overview import camera_summaries
+from oddwatch.store.scores import add_scores, add_segment
 from oddwatch.video.frames import Span
 
 START_S = 1_798_761_600
@@ -43,11 +44,9 @@ def build(hours: int, event_count: int) -> Path:
                 (number, START_S + 3600 * number),
             )
             reasons = {"speed": "Fast", "size": "Large"}
-            pieces.add_scores(
+            add_scores(
                 store,
-                pieces.add_piece(
-                    store, str(number), Span(), key="", reasons=reasons, is_joined=False
-                ),
+                add_segment(store, str(number), Span(), key="", reasons=reasons, is_joined=False),
                 hour,
             )
         event = Event("unusual", 0, 2, 1, 1, NO_BOX, "Fast (centre)", camera="street")
@@ -68,4 +67,4 @@ def build(hours: int, event_count: int) -> Path:
 def report(folder: Path) -> str:
     with open_store(folder) as store:
         gaps = find_gaps(store)
-        return report_html(store, folder, verdicts(store, gaps), gaps)
+        return report_html(store, folder, camera_summaries(store, gaps), gaps)

@@ -13,21 +13,22 @@ _HOMES = {
     "errors": ("FootageError", "ModelError", "OddwatchError", "UsageError"),
     "evaluation.evaluate": ("evaluate",),
     "events.event": ("Event",),
-    "footage.request": ("Footage",),
-    "jobs.learn": ("FootageWarning", "GapWarning", "learn"),
-    "jobs.scan": ("scan",),
-    "jobs.summary": ("summary",),
+    "footage.selection": ("Footage",),
+    "training.learn": ("FootageWarning", "GapWarning", "learn"),
+    "scanning.scan": ("scan",),
+    "export.summary": ("summary",),
     "live.watch": ("watch",),
     "model.file": ("load_model", "save_model"),
     "model.model": ("Model",),
     "model.zones": ("Zones",),
-    "monitor": ("Monitor",),
-    "results.results": ("Results",),
+    "analysis.monitor": ("Monitor",),
+    "store.results": ("Results",),
     "video.frames": ("FrameSpec",),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 
 if TYPE_CHECKING:
+    from oddwatch.analysis.monitor import Monitor as Monitor
     from oddwatch.detectors.contract import Cue as Cue
     from oddwatch.detectors.contract import Detector as Detector
     from oddwatch.detectors.contract import MergingDetector as MergingDetector
@@ -38,19 +39,18 @@ if TYPE_CHECKING:
     from oddwatch.errors import UsageError as UsageError
     from oddwatch.evaluation.evaluate import evaluate as evaluate
     from oddwatch.events.event import Event as Event
-    from oddwatch.footage.request import Footage as Footage
-    from oddwatch.jobs.learn import FootageWarning as FootageWarning
-    from oddwatch.jobs.learn import GapWarning as GapWarning
-    from oddwatch.jobs.learn import learn as learn
-    from oddwatch.jobs.scan import scan as scan
-    from oddwatch.jobs.summary import summary as summary
+    from oddwatch.export.summary import summary as summary
+    from oddwatch.footage.selection import Footage as Footage
     from oddwatch.live.watch import watch as watch
     from oddwatch.model.file import load_model as load_model
     from oddwatch.model.file import save_model as save_model
     from oddwatch.model.model import Model as Model
     from oddwatch.model.zones import Zones as Zones
-    from oddwatch.monitor import Monitor as Monitor
-    from oddwatch.results.results import Results as Results
+    from oddwatch.scanning.scan import scan as scan
+    from oddwatch.store.results import Results as Results
+    from oddwatch.training.learn import FootageWarning as FootageWarning
+    from oddwatch.training.learn import GapWarning as GapWarning
+    from oddwatch.training.learn import learn as learn
     from oddwatch.video.frames import FrameSpec as FrameSpec
 else:
 

@@ -1,13 +1,19 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Files: written whole or not at all, by one writer at a time, and read as text."""
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+import charset_normalizer
+import filelock
 
 from oddwatch.errors import OddwatchError
 from oddwatch.paths import as_text
 
 SIGNATURE = "Made by oddwatch"  # in the metadata of pictures and videos
+UNICODE = ("utf_8", "utf_16")
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -35,3 +41,22 @@ def write_new_or_own(path: Path, content: bytes) -> None:
                     f"{as_text(path)} exists and is not oddwatch's, so it will not be overwritten."
                 )
     write_atomically(path, content)
+
+
+@contextmanager
+def exclusive(lock_file: Path, guarded: Path) -> Iterator[None]:
+    try:
+        lock = filelock.FileLock(lock_file).acquire(blocking=False)
+    except filelock.Timeout:
+        raise OddwatchError(
+            f"Another oddwatch is writing to {as_text(guarded)}. Wait for it to finish."
+        ) from None
+    with lock:
+        yield
+
+
+def read_text(path: Path, encodings: tuple[str, ...] = (*UNICODE, "cp1252")) -> str:
+    """Empty if the file is text in none of the encodings."""
+    matches = charset_normalizer.from_path(path, cp_isolation=list(encodings), threshold=1.0)
+    # Its own ranking misreads short files that are perfectly good UTF-8.
+    return str(min(matches, key=lambda match: match.encoding != "utf_8", default=""))

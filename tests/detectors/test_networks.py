@@ -12,14 +12,12 @@ from oddwatch import Footage
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Observation
 from oddwatch.detectors.networks import training
-from oddwatch.detectors.networks.convlstm import PeepholeConvLSTM, attend
-from oddwatch.detectors.networks.crae import CRAE, SlidingCRAE
+from oddwatch.detectors.networks.crae import CRAE, PeepholeConvLSTM, SlidingCRAE, attend
 from oddwatch.detectors.networks.hybrid import MemoryCRAE
-from oddwatch.detectors.networks.layers import table_1
+from oddwatch.detectors.networks.layers import SubpixelTranspose, table_1
 from oddwatch.detectors.networks.memae import MemoryAE
 from oddwatch.detectors.networks.memory import Memory, distinct_patterns, entropy
-from oddwatch.detectors.networks.subpixel import SubpixelTranspose
-from oddwatch.jobs.pictures import explain
+from oddwatch.export.pictures import explain
 
 
 @pytest.fixture(autouse=True)

@@ -9,34 +9,36 @@ import pytest
 
 import oddwatch
 from oddwatch import Footage
-from oddwatch.synthetic import cast
+from oddwatch.demo import scenarios
 from tests.support import nuisances
-from tests.support.footage import events_in, seen_by, unusual
+from tests.support.footage import HELD_OUT, events_in, seen_by, unusual
 
 
 @pytest.mark.parametrize(
     ("plant", "duration_s", "words"),
     [
-        (cast.runner, 10, "faster"),
-        (cast.wrong_way, 16, "direction"),
-        (cast.cart, 16, "size or shape"),
-        (cast.trespasser, 16, "where almost nothing goes"),
-        (cast.loiterer, 30, "stays"),
-        (cast.person_down, 30, "stays"),
-        (cast.left_bag, 30, "stays"),
-        (cast.scattering_crowd, 16, "crowd scatters"),
+        (scenarios.runner, 10, "faster"),
+        (scenarios.wrong_way, 16, "direction"),
+        (scenarios.cart, 16, "size or shape"),
+        (scenarios.trespasser, 16, "where almost nothing goes"),
+        (scenarios.loiterer, 30, "stays"),
+        (scenarios.person_down, 30, "stays"),
+        (scenarios.left_bag, 30, "stays"),
+        (scenarios.scattering_crowd, 16, "crowd scatters"),
     ],
 )
 def test_each_kind_is_found_once_and_named(camera, model, plant, duration_s, words):
     (event,) = events_in(
-        model, camera.film(cast.walkers(duration_s, seed=4) + plant(3), duration_s)
+        model, camera.film(scenarios.walkers(duration_s, seed=4) + plant(3), duration_s)
     )
     assert event.kind == "unusual" and words in event.reason
 
 
 @pytest.mark.parametrize("per_minute", [16, 2])
 def test_ordinary_or_emptier_footage_is_quiet_from_its_first_frame(camera, model, per_minute):
-    assert not events_in(model, camera.film(cast.walkers(60, seed=5, per_minute=per_minute), 60))
+    assert not events_in(
+        model, camera.film(scenarios.walkers(60, seed=5, per_minute=per_minute), 60)
+    )
 
 
 def test_a_real_bag_left_behind(data, tmp_path):
@@ -45,9 +47,10 @@ def test_a_real_bag_left_behind(data, tmp_path):
     assert "stays" in event.reason and left < 0.68 < right and top < 0.82 < bottom
 
 
-def test_real_traffic_played_backwards(data, real_model):
-    model = real_model("formats/traffic.mp4")
-    pictures, times_s = zip(*seen_by(model, data / "formats/traffic.mp4"), strict=True)
+def test_real_traffic_played_backwards(data, tmp_path):
+    traffic, model = data / "formats/traffic.mp4", tmp_path / "traffic.model"
+    oddwatch.learn(Footage(traffic, end=15), model)
+    pictures, times_s = zip(*seen_by(model, traffic)[150:], strict=True)
     assert not events_in(model, zip(pictures, times_s, strict=True))
     events = events_in(model, zip(pictures[::-1], times_s, strict=True))
     assert events and all(event.cues[0] == "direction" for event in events)
@@ -62,7 +65,7 @@ def test_a_real_exposure_jump_with_a_burned_in_clock(data, tmp_path):
 @pytest.mark.parametrize("name", nuisances.ALL)
 def test_a_nuisance_raises_no_alert_and_hides_no_anomaly(data, real_model, name):
     model, lay_over = real_model("UCSDped1/Train"), nuisances.ALL[name]
-    walkers = seen_by(model, data / "UCSDped1/Train/Train021.mp4")
+    walkers = seen_by(model, data / "UCSDped1/Train" / HELD_OUT)
     assert not [event for event in events_in(model, lay_over(walkers)) if event.alerts]
     cart = seen_by(model, data / "UCSDped1/Test/Test019.avi")[:130]
     assert any(event.end_s > 8 for event in unusual(events_in(model, lay_over(cart))))
@@ -71,7 +74,7 @@ def test_a_nuisance_raises_no_alert_and_hides_no_anomaly(data, real_model, name)
 def spoiled(camera, spoil):
     """Ten seconds of trouble between healthy stretches."""
     held = None
-    for picture, time_s in camera.film(cast.walkers(25, seed=6), 25):
+    for picture, time_s in camera.film(scenarios.walkers(25, seed=6), 25):
         held = picture if time_s < 5 else held
         yield (spoil(picture, held) if 5 <= time_s < 15 else picture), time_s
 
@@ -101,11 +104,11 @@ def night(once, camera):
     """Five minutes of a dark, noisy, empty street, and the same with one ordinary walker."""
     dark, walker = (
         replace(camera, light=0.15, noise=4, fps=5),
-        cast.crossing(200, 0.7, rightward=True),
+        scenarios.crossing(200, 0.7, rightward=True),
     )
     return [
-        once(f"night-{len(actors)}.mp4", lambda p, a=actors: dark.record(p, a, 300, seed=len(a)))
-        for actors in ([], [walker])
+        once(f"night-{len(sprites)}.mp4", lambda p, a=sprites: dark.record(p, a, 300, seed=len(a)))
+        for sprites in ([], [walker])
     ]
 
 
@@ -131,6 +134,6 @@ def test_a_walker_is_nothing_at_noon_and_an_event_at_three_in_the_morning(camera
     )
     for hour, expected in ((12, []), (3, ["timing"])):
         monitor = oddwatch.Monitor(model)
-        for picture, time_s in camera.film([cast.crossing(0, 0.7, rightward=True)], 8):
+        for picture, time_s in camera.film([scenarios.crossing(0, 0.7, rightward=True)], 8):
             monitor.push(picture, time_s, clock=datetime(2027, 1, 2, hour))
         assert [event.cues[0] for event in monitor.finish()] == expected

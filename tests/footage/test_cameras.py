@@ -8,13 +8,13 @@ import pytest
 
 import oddwatch
 from oddwatch import Footage, UsageError
-from oddwatch.jobs.gather import arrange, survey
+from oddwatch.demo import scenarios
+from oddwatch.footage.finding import arrange, survey
+from oddwatch.parallel.workers import Workers
 from oddwatch.progress import ignore_progress
-from oddwatch.results.pieces import done_keys
-from oddwatch.results.store import open_store
-from oddwatch.synthetic import cast
+from oddwatch.store.database import open_store
+from oddwatch.store.scores import done_keys
 from oddwatch.video import reader
-from oddwatch.work.workers import Workers
 from tests.support.footage import RUNNER_AT_S, colour_frames, encode, rows
 
 
@@ -26,7 +26,9 @@ def lay_out(once, camera, tmp_path):
         for name, street in files.items():
             film = once(
                 f"street-{street}.mp4",
-                lambda p, s=street: replace(camera, street=s).record(p, cast.walkers(3, seed=s), 3),
+                lambda p, s=street: replace(camera, street=s).record(
+                    p, scenarios.walkers(3, seed=s), 3
+                ),
             )
             (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(film, tmp_path / "in" / name)
@@ -37,7 +39,7 @@ def lay_out(once, camera, tmp_path):
 
 def cameras(folder, **options):
     found = arrange(survey(Footage(folder, **options), Workers(), ignore_progress))
-    return {camera.name: [r.clip.path.name for r in camera.recordings] for camera in found}
+    return {camera.name: [r.path.name for r in camera.recordings] for camera in found}
 
 
 def test_channels_in_a_flat_folder_stay_apart_even_if_they_look_alike(lay_out):
@@ -120,7 +122,7 @@ def test_two_views_are_two_cameras_however_they_are_named(lay_out, form):
     files = {form.format(n, f"20270131{hour}0000"): n for n in (1, 2) for hour in (10 + n, 20 + n)}
     folder = lay_out(files)
     found = arrange(survey(Footage(folder), Workers(), ignore_progress))
-    assert [[files[str(r.clip.path.relative_to(folder))] for r in c.recordings] for c in found] == [
+    assert [[files[str(r.path.relative_to(folder))] for r in c.recordings] for c in found] == [
         [1, 1],
         [2, 2],
     ]
@@ -136,7 +138,9 @@ def test_a_camera_keeps_its_name_when_its_files_come_from_a_new_folder(lay_out, 
 
 
 def test_clocks_that_join_two_files_do_not_make_speed_of_a_jump(camera, model, tmp_path):
-    frames = [picture for picture, _ in camera.film(cast.walkers(16, seed=7, per_minute=60), 16)]
+    frames = [
+        picture for picture, _ in camera.film(scenarios.walkers(16, seed=7, per_minute=60), 16)
+    ]
     encode(tmp_path / "in/cam_20270101_120000.mp4", frames[:70], fps=10)
     encode(tmp_path / "in/cam_20270101_120008.mp4", frames[85:], fps=10)
     results = oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False)
@@ -180,7 +184,7 @@ def test_unrelated_clips_stay_apart(odd, model, tmp_path):
 def test_numbered_files_in_two_units_are_joined_only_if_they_carry_on(
     camera, model, tmp_path, events
 ):
-    frames = [picture for picture, _ in camera.film(cast.left_bag(20, stay_s=45), 75)]
+    frames = [picture for picture, _ in camera.film(scenarios.left_bag(20, stay_s=45), 75)]
     encode(tmp_path / "in/1.mp4", frames[:480], fps=10)
     encode(tmp_path / "in/2.mp4", frames[480:] if events == 1 else frames[150:480], fps=10)
     results = oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False)

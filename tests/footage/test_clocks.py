@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from oddwatch import Footage, UsageError
-from oddwatch.footage.recording import Camera
+from oddwatch.footage.camera import Camera
 from oddwatch.footage.starts import clock_notes, dated, with_repeated_hours
 from oddwatch.footage.wallclock import Clock
 from oddwatch.video import reader

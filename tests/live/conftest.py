@@ -1,6 +1,6 @@
 import pytest
 
-from oddwatch.synthetic import cast
+from oddwatch.demo import scenarios
 from tests.support.footage import encode
 
 
@@ -10,6 +10,6 @@ def loop(once, camera):
     return once(
         "loop.mp4",
         lambda path: encode(
-            path, (p for p, _ in camera.film(cast.runner(2), 8)), fps=10, options={"bf": "0"}
+            path, (p for p, _ in camera.film(scenarios.runner(2), 8)), fps=10, options={"bf": "0"}
         ),
     )

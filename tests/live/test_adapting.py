@@ -3,11 +3,10 @@
 import numpy as np
 
 import oddwatch
-from oddwatch.live.config import Retention
-from oddwatch.live.retention import prune
-from oddwatch.results import events
-from oddwatch.server.reviewing import relearn, set_verdict, set_zones
-from oddwatch.synthetic import cast
+from oddwatch.demo import scenarios
+from oddwatch.store import events
+from oddwatch.store.retention import prune
+from oddwatch.web.reviewing import relearn, set_verdict, set_zones
 from tests.support.site import DAY, MONDAY_S, driveway, parking, walker
 
 
@@ -32,7 +31,7 @@ def test_a_week_on_a_driveway(tmp_path):
         set_verdict(drive.store, by_day, None)
         assert len(drive.show(7, 12, walker(), 20)) == 1
 
-        prune(tmp_path, drive.store, Retention(days=1), MONDAY_S + 99 * 86400)
+        prune(tmp_path, drive.store, MONDAY_S + 99 * 86400, days=1, gigabytes=10)
         left = [listed.event for listed in events.find(drive.store, events.Filter())]
         assert len(left) == 5 and all(event.is_absorbed for event in left), "they await review"
         assert len(list(tmp_path.glob("models/drive/2027-*.model"))) == 7
@@ -41,9 +40,10 @@ def test_a_week_on_a_driveway(tmp_path):
 def test_neither_a_short_anomaly_nor_camera_trouble_is_learned(tmp_path, model):
     before = oddwatch.load_model(model)
     with driveway(tmp_path, model=str(model)) as drive:
-        assert len(drive.show(0, 12, cast.trespasser(10), 40)) == 1
+        assert len(drive.show(0, 12, scenarios.trespasser(10), 40)) == 1
         moved = (
-            (np.roll(p, (30, 60), (0, 1)), t) for p, t in DAY.film(cast.walkers(30, seed=1), 30)
+            (np.roll(p, (30, 60), (0, 1)), t)
+            for p, t in DAY.film(scenarios.walkers(30, seed=1), 30)
         )
         assert [event.kind for event in drive.push(MONDAY_S + 86400, moved)] == ["moved"]
     after = oddwatch.load_model(tmp_path / "drive.model")
@@ -84,8 +84,8 @@ def test_normal_on_an_event_that_still_goes_on_covers_all_of_it(tmp_path, model)
             yield picture, time_s
 
     with driveway(tmp_path, model=str(model)) as drive:
-        assert len(drive.push(MONDAY_S + 12 * 3600, marking(DAY.film(cast.cart(2), 16)))) == 1
-        assert not drive.show(1, 12, cast.cart(2), 16)
+        assert len(drive.push(MONDAY_S + 12 * 3600, marking(DAY.film(scenarios.cart(2), 16)))) == 1
+        assert not drive.show(1, 12, scenarios.cart(2), 16)
 
 
 def test_the_configuration_applies_afresh_at_each_start(tmp_path):
@@ -93,9 +93,9 @@ def test_the_configuration_applies_afresh_at_each_start(tmp_path):
     with driveway(tmp_path, learn_s=20, ignore=(everything,)) as drive:
         drive.show(0, 9, [], 22)
         set_zones(drive.store, "drive", oddwatch.Zones())  # "Clear all"
-        assert not drive.show(0, 10, cast.runner(1), 6)
+        assert not drive.show(0, 10, scenarios.runner(1), 6)
     with driveway(tmp_path, learn_s=20) as drive:
-        assert drive.show(0, 11, cast.runner(1), 6)
+        assert drive.show(0, 11, scenarios.runner(1), 6)
     with driveway(tmp_path, learn_s=4, detector="difference") as drive:
         drive.show(0, 12, [], 6)
     assert oddwatch.load_model(tmp_path / "drive.model").detector_name == "difference"
@@ -106,4 +106,20 @@ def test_a_truncated_model_gives_way_to_the_latest_daily_copy(tmp_path, model):
         drive.show(0, 9, [], 8)
     (tmp_path / "drive.model").write_bytes((tmp_path / "drive.model").read_bytes()[:999])
     with driveway(tmp_path) as drive:
-        assert drive.show(0, 10, cast.runner(1), 6)
+        assert drive.show(0, 10, scenarios.runner(1), 6)
+
+
+def test_a_zone_that_is_drawn_applies_to_the_running_camera(tmp_path, model):
+    lawn = oddwatch.Zones(ignore=(((0, 0.6), (1, 0.6), (1, 1), (0, 1)),))
+
+    def drawing(pictures):
+        for picture, time_s in pictures:
+            if time_s == 8:
+                set_zones(drive.store, "drive", lawn)
+            yield picture, time_s
+
+    with driveway(tmp_path, model=str(model)) as drive:
+        drive.push(MONDAY_S, drawing(DAY.film(scenarios.trespasser(9), 20)))
+        assert not oddwatch.Results(tmp_path).events
+        set_zones(drive.store, "drive", oddwatch.Zones())
+        assert drive.show(0, 1, scenarios.trespasser(0), 11)

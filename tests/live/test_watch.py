@@ -12,8 +12,8 @@ import pytest
 import requests
 
 import oddwatch
-from oddwatch.live.capture import Capture, Shot
-from oddwatch.synthetic import cast
+from oddwatch.demo import scenarios
+from oddwatch.live.capture import Capture, Captured
 from oddwatch.video import reader
 from oddwatch.video.stills import to_jpeg
 from tests.support import programs
@@ -140,7 +140,9 @@ def test_after_kill_9_events_remain_and_waiting_alerts_go_out(loop, model, tmp_p
 def test_an_mjpeg_camera_learns_first_and_then_alerts(camera, tmp_path):
     pictures = [
         to_jpeg(picture)
-        for picture, _ in camera.film(cast.walkers(22, seed=1, per_minute=60) + cast.cart(14), 22)
+        for picture, _ in camera.film(
+            scenarios.walkers(22, seed=1, per_minute=60) + scenarios.cart(14), 22
+        )
     ]
     with (
         mjpeg_camera(pictures, 10) as server,
@@ -166,14 +168,14 @@ def test_a_replayed_file_ends_the_watch_and_keeps_the_seconds_before(odd, model,
 def test_under_overload_the_oldest_frames_are_dropped_and_counted():
     capture = Capture(None, threading.Event())
     for number in range(100):
-        capture._offer(Shot(None, None, number, False))
-    assert capture.dropped == 100 - capture.shots.qsize() == capture.shots.get().time_s
+        capture._offer(Captured(None, None, number, False))
+    assert capture.dropped == 100 - capture.frames.qsize() == capture.frames.get().time_s
 
 
 def test_analysis_resumes_after_a_stretch_of_bad_pictures_on_one_connection(
     camera, model, tmp_path
 ):
-    good = [to_jpeg(picture) for picture, _ in camera.film(cast.runner(2), 7)]
+    good = [to_jpeg(picture) for picture, _ in camera.film(scenarios.runner(2), 7)]
     with mjpeg_camera([*good[:15], *[good[0][:200]] * 70, *good], 10) as server:
         config = f'[cameras.a]\nurl = "{server.url}"\nmodel = "{model}"'
         with watching(tmp_path, config) as watch:

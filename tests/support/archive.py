@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from oddwatch.synthetic import cast
+from oddwatch.demo import scenarios
 
 
 def make_archive(folder, camera):
@@ -12,13 +12,13 @@ def make_archive(folder, camera):
     slow = replace(camera, width=256, height=144, fps=2)
     slow.record(
         folder / "cam1/long.mp4",
-        cast.walkers(660, seed=1, per_minute=2) + cast.left_bag(575, 40),
+        scenarios.walkers(660, seed=1, per_minute=2) + scenarios.left_bag(575, 40),
         660,
     )
     for number in range(4):
-        actors = cast.walkers(20, seed=number) + (cast.cart(2) if number == 2 else [])
+        sprites = scenarios.walkers(20, seed=number) + (scenarios.cart(2) if number == 2 else [])
         name = f"cam2/2027010{number + 1}_120000.mp4"
-        camera.record(folder / name, actors, 20, seed=number)
+        camera.record(folder / name, sprites, 20, seed=number)
 
 
 def outcome(folder):

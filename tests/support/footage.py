@@ -13,6 +13,7 @@ from oddwatch.video import reader
 from oddwatch.video.frames import Frame, FrameSpec, Gap
 
 RUNNER_AT_S = 6.0
+HELD_OUT = "Train021.mp4"
 _QUICK = {
     "libx264": {"preset": "veryfast"},
     "libx265": {"preset": "ultrafast", "x265-params": "log-level=none:pools=1"},

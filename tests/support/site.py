@@ -7,17 +7,17 @@ from datetime import UTC, datetime
 
 import cv2
 
+from oddwatch.demo.camera import Camera
+from oddwatch.demo.scenarios import Sprite, crossing
 from oddwatch.footage.wallclock import Clock
 from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.config import Alerts, CameraConfig
-from oddwatch.live.outage import NoFilm
+from oddwatch.live.event_log import NoPictures
 from oddwatch.live.site import Site
 from oddwatch.live.watcher import Watcher
 from oddwatch.live.writer import Writer
-from oddwatch.results import events
-from oddwatch.results.store import open_store, set_setting
-from oddwatch.synthetic.camera import Camera
-from oddwatch.synthetic.cast import Actor, crossing
+from oddwatch.store import events
+from oddwatch.store.database import open_store, set_setting
 from oddwatch.video.frames import Frame
 from oddwatch.video.scaling import resize
 
@@ -30,13 +30,13 @@ class Driveway:
     def __init__(self, watcher, store, site):
         self.watcher, self.store, self.site = watcher, store, site
 
-    def show(self, day, hour, actors, duration_s):
+    def show(self, day, hour, sprites, duration_s):
         """Returns the events that it raised."""
         clock_s, camera = MONDAY_S + 3600 * (24 * day + hour), DAY if 6 <= hour < 20 else NIGHT
-        return self.push(clock_s, camera.film(actors, duration_s, seed=int(clock_s)))
+        return self.push(clock_s, camera.film(sprites, duration_s, seed=int(clock_s)))
 
     def push(self, clock_s, pictures):
-        spec = self.watcher.connect(clock_s, DAY.width, DAY.height, NoFilm())
+        spec = self.watcher.connect(clock_s, DAY.width, DAY.height, NoPictures())
         for picture, time_s in pictures:
             self.watcher.push(
                 Frame(0, time_s, resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), spec))
@@ -64,7 +64,7 @@ def driveway(folder, learn_s=120, alerts=None, channels=None, **config):
 def parking(day):
     """A car that drives in and stays, never in quite the same spot."""
     x, y = 0.5 + 0.01 * (day % 3), 0.68 + 0.005 * (day % 2)
-    return [Actor("cart", ((3, -0.15, y), (9 + 0.2 * day, x, y), (1e9, x, y)))]
+    return [Sprite("cart", ((3, -0.15, y), (9 + 0.2 * day, x, y), (1e9, x, y)))]
 
 
 def walker():

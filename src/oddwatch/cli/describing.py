@@ -15,7 +15,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "detector": model.detector_name,
         "settings": registry.settings_of(model.detector),
-        "training_steps": int(model.state["training"][0]) if "training" in model.state else None,
+        "training_steps": model.detector.training_steps(model.state),
         "width": origin.width,
         "height": origin.height,
         "duration_s": round(origin.duration_s, 2),

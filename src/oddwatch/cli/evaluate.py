@@ -23,7 +23,7 @@ from oddwatch.wording import counted
 )
 @option("--model", "-m", type=options.PATH, help="Use this model instead of learning one.")
 @option(
-    "--scores", type=options.PATH, multiple=True, help="Judge a file of clip,frame,score instead."
+    "--scores", type=options.PATH, multiple=True, help="Measure a file of clip,frame,score instead."
 )
 @option(
     "--camera",
@@ -53,7 +53,7 @@ def evaluate(output: Path | None, detector: tuple[str, ...], json: bool, **other
     say()
     say_table(evaluation.table())
     say()
-    for line in (*evaluation.verdicts(), *evaluation.notes):
+    for line in (*evaluation.conclusions(), *evaluation.notes):
         say(line)
     if output:
         say(f"Report: {output / 'report.html'}")

@@ -2,8 +2,8 @@
 
 from oddwatch.cli.terminal import say, say_table
 from oddwatch.events.event import MOMENT, UNUSUAL, Event
-from oddwatch.results.overview import Verdict
-from oddwatch.results.results import Results
+from oddwatch.store.overview import CameraSummary
+from oddwatch.store.results import Results
 from oddwatch.wording import counted, format_length, format_position
 
 _SHOWN = 10
@@ -11,7 +11,7 @@ _SHOWN = 10
 
 def say_results(results: Results) -> None:
     for camera in results.cameras:
-        _say_verdict(camera, with_sources=len(results.cameras) > 1)
+        _say_camera(camera, with_sources=len(results.cameras) > 1)
     events = [event for event in results.top_events(_SHOWN) if event.alerts]
     if shown := events or results.top_moments[:_SHOWN]:
         say()
@@ -33,8 +33,8 @@ def say_results(results: Results) -> None:
     say(f"Report: {results.published_at.rstrip('/')}/report.html")
 
 
-def _say_verdict(camera: Verdict, *, with_sources: bool) -> None:
-    about = counted(camera.clips, "clip")
+def _say_camera(camera: CameraSummary, *, with_sources: bool) -> None:
+    about = counted(camera.clips, "recording")
     if camera.analysed_s:
         about += f", movement {camera.active_s / camera.analysed_s:.0%} of the time"
     say(f"{camera.name} ({about}): {camera.headline}.")

@@ -7,10 +7,9 @@ import sys
 import click
 
 from oddwatch import __version__
-from oddwatch.cli import interruption
 from oddwatch.cli.evaluate import evaluate
-from oddwatch.cli.inspecting import explain, info
-from oddwatch.cli.learn import learn
+from oddwatch.cli.models import explain, info, learn
+from oddwatch.cli.progress import catch_interrupts
 from oddwatch.cli.scan import demo, scan, summary
 from oddwatch.cli.serving import review, watch
 from oddwatch.cli.terminal import BAD_USAGE, FAILURE, INTERRUPTED, say
@@ -30,7 +29,7 @@ def oddwatch() -> None:
 def main() -> None:
     # Nothing here is matrix work, and idle BLAS threads cost start-up time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    interruption.listen()
+    catch_interrupts()
     sys.path.append("")  # so that --detector module:Class finds a module in the current folder
     try:
         oddwatch(prog_name="oddwatch", standalone_mode=False)

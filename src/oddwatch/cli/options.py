@@ -14,6 +14,14 @@ type _Function = Callable[..., Any]
 type _Decorator = Callable[[_Function], _Function]
 
 PATH = click.Path(path_type=Path, readable=False)  # the jobs say what is wrong with a path
+_SECTIONS = {
+    "Common options": "output model update sensitivity from to quick json",
+    "Alarms and zones": "false-alarms-per-hour ignore only mask",
+    "What is written": "clips evidence scores-csv",
+    "Cameras and clocks": "group-by timezone start-time name-format metadata-time fps",
+    "Detector": "detector preset device minutes steps seed set",
+    "Cores and clusters": "jobs ray",
+}
 
 
 def _gathers(**parameters: _Decorator) -> Callable[[_Function], _Decorator]:
@@ -145,3 +153,22 @@ def settings(pairs: tuple[str, ...], **named: object) -> dict[str, Any]:
             raise oddwatch.UsageError(f"--set takes NAME=VALUE, not {pair!r}.")
         chosen[name.strip().replace("-", "_")] = value.strip()
     return chosen
+
+
+class Sectioned(click.Command):
+    """Lists its options under headings, the common ones first."""
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = {
+            option.opts[0].lstrip("-"): row
+            for option in self.get_params(context)
+            if isinstance(option, click.Option) and (row := option.get_help_record(context))
+        }
+        sections = {
+            title: [rows.pop(name) for name in names.split() if name in rows]
+            for title, names in _SECTIONS.items()
+        }
+        for title, section in (sections | {"Other options": list(rows.values())}).items():
+            if section:
+                with formatter.section(title):
+                    formatter.write_dl(section)

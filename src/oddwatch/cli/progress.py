@@ -1,16 +1,17 @@
-"""Showing how far a job has come."""
+"""Showing how far a job has come, and stopping it."""
 
+import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from oddwatch.cli import interruption
 from oddwatch.cli.terminal import harmless, say
 from oddwatch.progress import OnProgress, Progress, ignore_progress
 from oddwatch.wording import format_length
 
 _DRAW_EVERY_S, _LOG_EVERY_S = 0.2, 15.0
+_received: list[int] = []
 
 
 @contextmanager
@@ -20,7 +21,7 @@ def progress(*, quiet: bool = False) -> Iterator[OnProgress]:
     with _bars() if sys.stderr.isatty() else unattended as show:
 
         def on_progress(state: Progress) -> None:
-            interruption.raise_if_missed()
+            _raise_if_missed()
             show(state)
 
         yield on_progress
@@ -82,3 +83,20 @@ class _Log:
         if state.total and time.monotonic() > self._due_s:
             self._due_s = time.monotonic() + _LOG_EVERY_S
             say(f"{state.stage}: {state.done / state.total:.0%} {pace}", error=True)
+
+
+def catch_interrupts() -> None:
+    signal.signal(signal.SIGTERM, _interrupt)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # as it is in a shell's background job
+        signal.signal(signal.SIGINT, _interrupt)
+
+
+def _raise_if_missed() -> None:
+    """Compiled libraries sometimes swallow the exception."""
+    if _received:
+        raise KeyboardInterrupt
+
+
+def _interrupt(number: int, frame: object) -> None:
+    _received.append(number)
+    raise KeyboardInterrupt

@@ -14,7 +14,7 @@ from oddwatch.cli.terminal import FINISHED_WITH_GAPS, say, say_json
 from oddwatch.wording import format_position
 
 
-@command(short_help="Find the unusual events in footage.")
+@command(cls=options.Sectioned, short_help="Find the unusual events in footage.")
 @option(
     "--output", "-o", required=True, metavar="FOLDER", help="The results folder, or an fsspec URL."
 )
@@ -74,7 +74,7 @@ def scan(footage: oddwatch.Footage, group_by: str, json: bool, **others: Any) ->
 def demo(output: Path, seed: int) -> None:
     """Draw a street scene, learn it, and find the anomalies planted in it."""
     from oddwatch.cli.findings import say_results
-    from oddwatch.jobs import demo
+    from oddwatch.demo import demo
 
     with progress() as on_progress:
         results = demo.demo(output, seed=seed, on_progress=on_progress)

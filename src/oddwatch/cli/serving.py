@@ -50,7 +50,7 @@ def watch(**given: Any) -> None:
 @options.host
 def review(results: Path, port: int | None, host: str | None) -> None:
     """Serve the review page over RESULTS, the folder of a finished scan."""
-    from oddwatch.server.serving import review
+    from oddwatch.web.serving import review
 
     show_log()
     review(results, host=host or "127.0.0.1", port=port)

@@ -69,6 +69,11 @@ class Detector(ABC):
         return self.prefers_gpu
 
     @property
+    def may_observe_ahead(self) -> bool:
+        """In a forked process: if its observer uses no GPU, and returns a new array each time."""
+        return type(self).observer.__module__.startswith(f"{__package__}.")
+
+    @property
     @abstractmethod
     def cues(self) -> Mapping[str, Cue]:
         """At most 16. A plain class attribute will do."""
@@ -87,6 +92,9 @@ class Detector(ABC):
     @abstractmethod
     def scorer(self, state: State) -> Scorer:
         """Prepare the state for use, once for any number of streams."""
+
+    def training_steps(self, state: State) -> int | None:
+        return None
 
     def draw(self, state: State, picture: Pixels) -> Pixels:
         """Show what was learned on an RGB picture of the scene."""

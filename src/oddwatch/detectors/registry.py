@@ -39,6 +39,15 @@ def create(detector: str | Detector, settings: Mapping[str, Any] | None = None) 
         raise UsageError(f"Bad setting for the {_name(kind)} detector: {error}.") from error
 
 
+def create_stored(
+    name: str, settings: Mapping[str, Any], trusted: str | Detector | None
+) -> Detector | None:
+    """None if a file names code that is neither ours nor `trusted`."""
+    if trusted and name_of(given := create(trusted)) == name:
+        return create(given, settings)
+    return create(name, settings) if name in BUILT_IN else None
+
+
 def create_each(detectors: Sequence[str | Detector], settings: Mapping[str, Any]) -> list[Detector]:
     """Each takes the settings that it has. One that none of them has is an error."""
     plain = [create(detector) for detector in detectors]
@@ -51,8 +60,8 @@ def create_each(detectors: Sequence[str | Detector], settings: Mapping[str, Any]
     ]
 
 
-def name_of(detector: Detector) -> str:
-    return _name(type(detector))
+def name_of(detector: str | Detector) -> str:
+    return _name(_find(detector) if isinstance(detector, str) else type(detector))
 
 
 def settings_of(detector: Detector, *, stored: bool = True) -> dict[str, Any]:

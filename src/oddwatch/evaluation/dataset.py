@@ -9,7 +9,7 @@ import numpy as np
 
 from oddwatch.arrays import Array
 from oddwatch.errors import OddwatchError
-from oddwatch.video.clip import Clip
+from oddwatch.video.recording import Recording
 
 
 class DataSetError(OddwatchError):
@@ -33,7 +33,7 @@ class TestClip:
     labels: tuple[Label, ...]
     load_masks: Callable[[], Sequence[Array]] | None = None  # one for each frame
 
-    def check(self, clip: Clip) -> None:
+    def check(self, clip: Recording) -> None:
         for label in self.labels:
             steps = np.array((label.first - 1e-3, label.last + 1e-3)) / clip.frame_interval_s
             if label.in_seconds and np.ceil(steps[0]) > steps[1]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,21 +19,20 @@ from oddwatch.evaluation.layouts import open_dataset
 from oddwatch.evaluation.metrics import has_both_classes
 from oddwatch.evaluation.publish import evaluation_folder, publish
 from oddwatch.evaluation.trial import Trial, run_trials
-from oddwatch.footage.recording import Camera, Link
-from oddwatch.footage.request import Footage
+from oddwatch.footage.camera import Camera, Link
+from oddwatch.footage.finding import Surveyed, arrange, survey
+from oddwatch.footage.selection import Footage
+from oddwatch.footage.units import Unit, run_units, scan_units
 from oddwatch.footage.wallclock import Clock
-from oddwatch.jobs.gather import Surveyed, arrange, survey
-from oddwatch.jobs.scratch import scratch_beside
-from oddwatch.jobs.teaching import Lesson, Teacher
-from oddwatch.jobs.tracking import run_units
-from oddwatch.model.file import load_model
+from oddwatch.model.file import UntrustedModelError, open_model
 from oddwatch.model.model import Model
+from oddwatch.parallel.pool import start_workers
+from oddwatch.parallel.workers import Workers
 from oddwatch.paths import StrPath
 from oddwatch.progress import OnProgress, ignore_progress
+from oddwatch.training.trainer import Trainer, Training, scratch_beside
 from oddwatch.video import reader
-from oddwatch.video.clip import Clip
-from oddwatch.work.units import Unit, scan_units
-from oddwatch.work.workers import Workers, start_workers
+from oddwatch.video.recording import Recording
 
 BASELINE = "difference"
 _BASELINE_BUDGET_S = 600.0  # it learns only its alarm level
@@ -69,21 +68,16 @@ def evaluate(
         start_workers(jobs) as workers,
         scratch_beside(None if output is None else Path(output, "evaluation")) as scratch,
     ):
-        examiner = _Examiner(
-            data,
-            dict(zip((t.path for t in data.test), clips, strict=True)),
-            workers,
-            scratch,
-            on_progress,
-        )
-        entries = [examiner.enter(entrant) for entrant in entrants]
+        by_path = {clip.path: clip for clip in clips}
+        runner = _Runner(data, by_path, workers, scratch, on_progress)
+        entries = [runner.enter(entrant) for entrant in entrants]
         outsiders = [
             _Entry(f.name, [Trial(s, s) for s in each], None)
             for f, each in zip(files, given, strict=True)
         ]
         if BASELINE not in (entry.name for entry in entries):
-            outsiders.append(examiner.enter(registry.create(BASELINE)))
-        evaluation = _conclude(data, clips, entries + outsiders, examiner.notes)
+            outsiders.append(runner.enter(registry.create(BASELINE)))
+        evaluation = _conclude(data, clips, entries + outsiders, runner.notes)
         if folder:
             publish(evaluation, folder)
     return evaluation
@@ -105,31 +99,26 @@ def _entrants(
 ) -> list[Detector | Model]:
     entrants: list[Detector | Model] = []
     if model is not None:
-        # A detector of one's own that is named beside a model vouches for that model.
-        own = next((d for d in named if d not in registry.BUILT_IN), None)
-        given = model if isinstance(model, Model) else load_model(model, trusted=own)
-        entrants.append(given)
-        if own and registry.name_of(registry.create(own)) == given.detector_name:
-            named.remove(own)
+        try:
+            entrants.append(open_model(model))
+        except UntrustedModelError as error:  # naming its detector beside it vouches for it
+            own = next((d for d in named if registry.name_of(d) == error.detector), None)
+            entrants.append(open_model(model, own))
+            named = [detector for detector in named if detector is not own]
     elif not named and not has_scores:
         named = [registry.DEFAULT]
     return entrants + registry.create_each(named, settings or {})
 
 
-class _Examiner:
-    def __init__(
-        self,
-        data: DataSet,
-        clips: dict[Path, Clip],
-        workers: Workers,
-        scratch: Path,
-        on_progress: OnProgress,
-    ) -> None:
-        self._data, self._clips = data, clips
-        self._workers, self._on_progress = workers, on_progress
-        self._teacher = Teacher(workers, Clock(), scratch, on_progress)
-        self._training: dict[Scene, list[Camera]] = {}
-        self.notes: list[str] = []
+@dataclass
+class _Runner:
+    _data: DataSet
+    _clips: dict[Path, Recording]
+    _workers: Workers
+    _scratch: Path
+    _on_progress: OnProgress
+    _training: dict[Scene, list[Camera]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def enter(self, entrant: Detector | Model) -> _Entry:
         is_given = isinstance(entrant, Model)
@@ -152,11 +141,11 @@ class _Examiner:
         cameras = arrange(Surveyed(Footage(list(tests)), Clock(), clips, [], [], {}))
         batches: list[list[Unit]] = []
         for unit in (u for camera in cameras for u in scan_units(camera, model.detector.history_s)):
-            if unit.pieces[0].link is not Link.SAME_FILE:
+            if unit.segments[0].link is not Link.SAME_FILE:
                 batches.append([])
             batches[-1].append(unit)
         jobs = [
-            (Unit("", (), tuple(p for unit in batch for p in unit.pieces)), model, (batch, tests))
+            (Unit("", (), tuple(p for unit in batch for p in unit.segments)), model, (batch, tests))
             for batch in batches
         ]
         results = run_units(
@@ -177,12 +166,13 @@ class _Examiner:
             surveyed = survey(request, self._workers, self._on_progress)
             self._training[scene] = arrange(surveyed)
             self.notes += [f"Left out of training: {bad.reason}" for bad in surveyed.unreadable]
-        lesson = Lesson(detector, budget_s=_BASELINE_BUDGET_S if name == BASELINE else None)
-        return self._teacher.teach(self._training[scene], lesson, stage=f"Learning {name}")
+        training = Training(detector, budget_s=_BASELINE_BUDGET_S if name == BASELINE else None)
+        trainer = Trainer(self._workers, Clock(), self._scratch, self._on_progress)
+        return trainer.train(self._training[scene], training, stage=f"Learning {name}")
 
 
 def _conclude(
-    data: DataSet, clips: list[Clip], entries: list[_Entry], notes: list[str]
+    data: DataSet, clips: list[Recording], entries: list[_Entry], notes: list[str]
 ) -> Evaluation:
     truths = []
     for number, (test, clip) in enumerate(zip(data.test, clips, strict=True)):
@@ -192,9 +182,9 @@ def _conclude(
             raise DataSetError(
                 f"{clip.source} changed, or could not be read, during the evaluation."
             )
-        is_judged = np.isfinite(np.sum([trial.scores for trial in trials], axis=0))
-        truths.append(Truth(times_s, test.truth(times_s), is_judged, clip.frame_interval_s))
-    if not has_both_classes(np.concatenate([truth.judged for truth in truths])):
+        is_counted = np.isfinite(np.sum([trial.scores for trial in trials], axis=0))
+        truths.append(Truth(times_s, test.truth(times_s), is_counted, clip.frame_interval_s))
+    if not has_both_classes(np.concatenate([truth.counted_labels for truth in truths])):
         raise DataSetError(
             f"The scored frames of {data.name} are all normal or all anomalous; AUC needs both."
         )

@@ -6,9 +6,9 @@ from typing import Any
 
 from oddwatch.evaluation import metrics
 from oddwatch.evaluation.dataset import DataSet
-from oddwatch.evaluation.figures import Figures, Truth, can_resample, judged_scores
+from oddwatch.evaluation.figures import Figures, Truth, can_resample, counted_scores
 from oddwatch.evaluation.trial import Trial
-from oddwatch.video.clip import Clip
+from oddwatch.video.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Evaluation:
     results: list[Figures]  # in the order asked for, with the baseline last
     trials: list[list[Trial]] = field(repr=False)  # by entrant, then by clip
     truths: list[Truth] = field(repr=False)
-    clips: list[Clip] = field(repr=False)
+    clips: list[Recording] = field(repr=False)
     notes: list[str]
 
     @property
@@ -44,9 +44,9 @@ class Evaluation:
 
     @property
     def comparisons(self) -> list[Comparison]:
-        truths = [truth.judged for truth in self.truths]
+        truths = [truth.counted_labels for truth in self.truths]
         first, *others = (
-            metrics.resampled_aucs(truths, judged_scores(t, self.truths)) for t in self.trials
+            metrics.resampled_aucs(truths, counted_scores(t, self.truths)) for t in self.trials
         )
         return [
             Comparison(
@@ -64,7 +64,7 @@ class Evaluation:
             "dataset": self.dataset.name,
             "complete": self.dataset.is_complete,
             "clips": len(self.truths),
-            "frames": sum(int(truth.is_judged.sum()) for truth in self.truths),
+            "frames": sum(int(truth.is_counted.sum()) for truth in self.truths),
             "frames_left_out": left_out(self.truths),
             **asdict(self.results[0]),
             "results": [asdict(result) for result in self.results],
@@ -79,7 +79,7 @@ class Evaluation:
         header = ["", *(result.name for result in self.results)]
         return [header, *(row for row in rows if set(row[1:]) != {_NONE})]
 
-    def verdicts(self) -> list[str]:
+    def conclusions(self) -> list[str]:
         return [
             f"{c.first} less {c.second}: {100 * c.auc_difference:+.1f} points of live AUC"
             + (f" (95% interval {_range(c.interval, '+')}, paired)." if c.interval else ".")
@@ -91,7 +91,7 @@ _NONE = "-"
 
 
 def left_out(truths: Sequence[Truth]) -> int:
-    return sum(int((~truth.is_judged).sum()) for truth in truths)
+    return sum(int((~truth.is_counted).sum()) for truth in truths)
 
 
 def _cells(result: Figures) -> dict[str, str]:

@@ -17,12 +17,12 @@ class Truth:
 
     times_s: Array
     is_anomalous: Array
-    is_judged: Array  # whether every entrant scored it
+    is_counted: Array  # whether every entrant scored it
     frame_s: float
 
     @property
-    def judged(self) -> Array:
-        return np.asarray(self.is_anomalous[self.is_judged])
+    def counted_labels(self) -> Array:
+        return np.asarray(self.is_anomalous[self.is_counted])
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Figures:
 def measure(
     name: str, trials: Sequence[Trial], truths: Sequence[Truth], training_s: float | None
 ) -> Figures:
-    each_truth, each_score = [t.judged for t in truths], judged_scores(trials, truths)
+    each_truth, each_score = [t.counted_labels for t in truths], counted_scores(trials, truths)
     truth, scores = np.concatenate(each_truth), np.concatenate(each_score)
     per_clip = [
         metrics.auc(t, s)
@@ -95,11 +95,11 @@ def measure(
 
 
 def can_resample(truths: Sequence[Truth]) -> bool:
-    return sum(bool(truth.is_judged.any()) for truth in truths) > 1
+    return sum(bool(truth.is_counted.any()) for truth in truths) > 1
 
 
-def judged_scores(trials: Sequence[Trial], truths: Sequence[Truth]) -> list[Array]:
-    return [trial.scores[truth.is_judged] for trial, truth in zip(trials, truths, strict=True)]
+def counted_scores(trials: Sequence[Trial], truths: Sequence[Truth]) -> list[Array]:
+    return [trial.scores[truth.is_counted] for trial, truth in zip(trials, truths, strict=True)]
 
 
 def _scaled(
@@ -108,7 +108,7 @@ def _scaled(
     """Frames that were warming up get the clip's lowest value without setting its range."""
     parts = []
     for trial, truth in zip(trials, truths, strict=True):
-        errors = trial.errors[truth.is_judged]
+        errors = trial.errors[truth.is_counted]
         is_known, scaled = ~np.isnan(errors), np.zeros(len(errors))
         if is_known.any():
             scaled[is_known] = scale(errors[is_known])

@@ -13,7 +13,7 @@ from oddwatch.arrays import Array
 from oddwatch.errors import UsageError
 from oddwatch.evaluation.dataset import DataSet, DataSetError, Label, Scene, TestClip, runs_of
 from oddwatch.evaluation.labels import read_labels
-from oddwatch.footage.discover import discover, examine
+from oddwatch.footage.discover import discover, probe_candidate
 from oddwatch.video.framefolder import numbered_pictures
 
 # Training and test clips in each official release.
@@ -149,7 +149,7 @@ def _child(folder: Path, name: str) -> Path | None:
 def _clips(folder: Path | None) -> list[Path]:
     if folder is None or not any(folder.iterdir()):
         return []
-    return [c.path for c in discover([folder]) if c.claims_to_be_video or examine(c, None)]
+    return [c.path for c in discover([folder]) if c.claims_to_be_video or probe_candidate(c, None)]
 
 
 def _number(path: Path) -> int:

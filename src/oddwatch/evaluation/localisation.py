@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from oddwatch.analysis.fusion import strongest_region
 from oddwatch.arrays import Array, Box, Grid
 from oddwatch.evaluation.metrics import auc, has_both_classes
 from oddwatch.events.event import overlap
-from oddwatch.fusion import strongest_region
 
 _MIN_OVERLAP = 0.1
 _PIXEL_SHARE = 0.4

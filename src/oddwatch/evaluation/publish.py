@@ -15,12 +15,12 @@ from oddwatch.errors import OddwatchError
 from oddwatch.evaluation import metrics
 from oddwatch.evaluation.dataset import runs_of
 from oddwatch.evaluation.evaluation import Evaluation
-from oddwatch.evaluation.figures import judged_scores
+from oddwatch.evaluation.figures import counted_scores
+from oddwatch.export.drawing import with_heat
+from oddwatch.export.tables import as_cell
 from oddwatch.footage.discover import STORE_NAME
-from oddwatch.report.page import data_url, render
-from oddwatch.results.drawing import with_heat
-from oddwatch.results.exports import as_cell
-from oddwatch.results.folder import OwnedFolder, owned_folder
+from oddwatch.frontend.page import data_url, render
+from oddwatch.store.folder import OwnedFolder, owned_folder
 from oddwatch.video.stills import still, to_jpeg
 
 _FILES = ("report.html", "evaluation.json", "scores.csv")
@@ -54,17 +54,17 @@ def publish(evaluation: Evaluation, folder: OwnedFolder) -> None:
 
 
 def _page_data(evaluation: Evaluation) -> dict[str, Any]:
-    truth = np.concatenate([truth.judged for truth in evaluation.truths])
+    truth = np.concatenate([truth.counted_labels for truth in evaluation.truths])
     grid = np.linspace(0, 1, 401)
     curves = [
-        metrics.roc(truth, np.concatenate(judged_scores(t, evaluation.truths)))
+        metrics.roc(truth, np.concatenate(counted_scores(t, evaluation.truths)))
         for t in evaluation.trials
     ]
     return {
         "dataset": evaluation.dataset.name,
         "table": evaluation.table(),
         "notes": evaluation.notes,
-        "verdicts": evaluation.verdicts(),
+        "conclusions": evaluation.conclusions(),
         "roc": [grid.tolist(), *(np.interp(grid, *curve).round(4).tolist() for curve in curves)],
         "has_alarm_level": evaluation.results[0].alarms is not None,
         "clips": [_clip_data(evaluation, number) for number in range(len(evaluation.truths))],

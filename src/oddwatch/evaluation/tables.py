@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oddwatch.errors import OddwatchError
-from oddwatch.textfile import read_text
+from oddwatch.files import read_text
 from oddwatch.wording import parse_duration
 
 MAX_BYTES = 256 << 20

@@ -12,13 +12,13 @@ from oddwatch.evaluation.localisation import Localisation
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.events.samples import Sample, Status, to_records
+from oddwatch.footage.units import Unit
 from oddwatch.footage.wallclock import Clock
 from oddwatch.model.model import Model
-from oddwatch.video.clip import Clip
+from oddwatch.parallel.workers import Tick
+from oddwatch.scanning.scoring import samples
 from oddwatch.video.frames import Frame
-from oddwatch.work.analysing import samples
-from oddwatch.work.units import Unit
-from oddwatch.work.workers import Tick
+from oddwatch.video.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def run_trials(
     for unit in units:
         for item, sample in samples(model, unit, Clock(), with_heat=True):
             if sample is not None and isinstance(item.content, Frame):
-                assert item.piece is not None
-                clip = unit.pieces[item.piece].recording.clip
+                assert item.segment is not None
+                clip = unit.segments[item.segment].recording
                 if clip.path not in tallies:
                     tallies[clip.path] = _Tally(model, tests[clip.path], clip)
                 tallies[clip.path].add(item.content.index, sample)
@@ -59,7 +59,7 @@ def run_trials(
 
 
 class _Tally:
-    def __init__(self, model: Model, test: TestClip, clip: Clip) -> None:
+    def __init__(self, model: Model, test: TestClip, clip: Recording) -> None:
         self._model, self._test = model, test
         self._masks = test.load_masks() if test.load_masks else ()
         if len(self._masks) > clip.frame_count:

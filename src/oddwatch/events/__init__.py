@@ -1,1 +1,1 @@
-"""From samples to events, and from pictures to camera health."""
+"""From samples to events. Pure functions."""

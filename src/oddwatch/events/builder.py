@@ -8,8 +8,15 @@ import numpy as np
 
 from oddwatch.arrays import Array, Box
 from oddwatch.events.event import LIGHTING, UNUSUAL, Event, describe_place, overlap
-from oddwatch.events.health import CONFIRM_S
-from oddwatch.events.samples import ALARM_LEVEL, NO_BOX, RELEASE_LEVEL, Condition, Status, box_of
+from oddwatch.events.samples import (
+    ALARM_LEVEL,
+    CONFIRM_S,
+    NO_BOX,
+    RELEASE_LEVEL,
+    Condition,
+    Status,
+    box_of,
+)
 
 MIN_LENGTH_S = 0.15  # at or over the alarm level: three samples at about ten a second
 MERGE_WITHIN_S = 2.0
@@ -31,7 +38,7 @@ _CONDITION_REASONS = {
 
 
 class EventBuilder:
-    """Push records of one timeline, in order and in pieces of any size."""
+    """Push records of one timeline, in order and in batches of any size."""
 
     def __init__(self, reasons: Mapping[str, str], sensitivity: float = 1.0) -> None:
         self._reasons = reasons
@@ -51,8 +58,8 @@ class EventBuilder:
         if not len(records):
             return []
         times_s = records["time_s"]
-        is_judged = records["condition"] < Condition.COVERED
-        scores = np.where(is_judged, np.nan_to_num(records["score"]) * self.sensitivity, 0.0)
+        is_counted = records["condition"] < Condition.COVERED
+        scores = np.where(is_counted, np.nan_to_num(records["score"]) * self.sensitivity, 0.0)
         # Nearly all samples are dull, and change nothing.
         notable = (scores >= RELEASE_LEVEL) | (records["condition"] != Condition.FINE)
         last_raised_s = max((one.end_s for one in self._unusual), default=-np.inf)
@@ -114,7 +121,7 @@ class _Unusual:
     alarmed_s: float | None = None  # since when the score has stayed over the alarm level
     is_long_enough: bool = False
     is_raised: bool = False
-    excuse: float = 1.0
+    damping: float = 1.0
     peak: tuple[float, float, Box, int] = (0.0, 0.0, NO_BOX, 0)  # score, time, box, brightness
     votes: Counter[int] = field(default_factory=Counter)
     raised_cues: int = 0
@@ -147,7 +154,7 @@ class _Unusual:
             self.alarmed_s = None
         if score > self.peak[0]:
             self.peak = (score, time_s, box, int(record["brightness"]))
-            self.excuse = float(record["excuse"])
+            self.damping = float(record["damping"])
         if not self.track or time_s - self.track[-1][0] >= self.track_step_s:
             self.track.append((time_s, box))
         if len(self.track) > _MAX_TRACK_POINTS:
@@ -172,5 +179,5 @@ class _Unusual:
             cues=tuple(dict.fromkeys(leading + raised)),
             track=tuple(self.track),
             brightness=brightness,
-            excuse=self.excuse,
+            damping=self.damping,
         )

@@ -8,7 +8,7 @@ from oddwatch.arrays import Box
 UNUSUAL, LIGHTING, SIGNAL_LOST = "unusual", "lighting", "signal_lost"
 DISK_FULL = "disk_full"
 TROUBLE_KINDS = ("covered", "moved", "out_of_focus", "frozen", SIGNAL_LOST, DISK_FULL)
-EXCUSED = "excused"  # in the store only: marked normal and no longer raised, kept for its undo
+SILENCED = "excused"  # in the store only: marked normal and no longer raised, kept for its undo
 MOMENT = "moment"  # not an event: one of the highest scores that stayed under the alarm level
 
 
@@ -24,7 +24,7 @@ class Event:
     cues: tuple[str, ...] = ()
     track: tuple[tuple[float, Box], ...] = field(default=(), repr=False)  # the box over time
     brightness: int = 0
-    excuse: float = 1.0  # how many times higher the peak would be without the model's examples
+    damping: float = 1.0  # how many times higher the peak would be without the model's examples
     is_absorbed: bool = False  # a live model has since come to take it for normal
     is_recurring: bool = False  # its like has come on several days, so it may be routine
     # The rest says where it belongs, and is filled in once that is known.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from operator import attrgetter
 
 import lz4.block
 import numpy as np
@@ -13,6 +14,7 @@ from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
 ALARM_LEVEL = 1.0
 RELEASE_LEVEL = 0.7
 CHUNK_S = 60.0
+CONFIRM_S = 3.0  # camera trouble counts after this, since a lorry may fill the view for less
 NO_BOX: Box = (0.0, 0.0, 1.0, 1.0)
 
 
@@ -45,7 +47,7 @@ class Sample:
     condition: Condition = Condition.FINE
     brightness: int = 0
     is_active: bool = False  # whether anything in the picture moves
-    excuse: float = 1.0  # how many times higher the score would be without examples
+    damping: float = 1.0  # how many times higher the score would be without examples
     heat: Grid | None = field(default=None, repr=False)  # where, in scores
     raw: list[float] | None = field(default=None, repr=False)  # for calibrating live
 
@@ -53,7 +55,7 @@ class Sample:
         """Spelled out, because copy() and replace() are slow enough to show in a profile."""
         return Sample(
             time_s, self.score, status, self.cue, self.raised_cues, self.box,
-            self.condition, self.brightness, self.is_active, self.excuse, self.heat,
+            self.condition, self.brightness, self.is_active, self.damping, self.heat,
         )  # fmt: skip
 
 
@@ -69,28 +71,13 @@ RECORD = np.dtype(
         ("condition", "u1"),
         ("brightness", "u1"),
         ("is_active", "?"),
-        ("excuse", "<f2"),
+        ("damping", "<f2"),
     ]
 )
 
 
 def to_records(samples: Iterable[Sample]) -> Array:
-    rows = (
-        (
-            s.time_s,
-            s.score,
-            s.status,
-            s.cue,
-            s.raised_cues,
-            s.box,
-            s.condition,
-            s.brightness,
-            s.is_active,
-            s.excuse,
-        )
-        for s in samples
-    )
-    return np.fromiter(rows, RECORD)
+    return np.fromiter(map(attrgetter(*RECORD.names or ()), samples), RECORD)
 
 
 @dataclass(frozen=True)
@@ -115,14 +102,14 @@ class Chunk:
         lengths_s[lengths_s > MAX_FRAME_INTERVAL_S] = frame_s
         is_scored = records["status"] <= Status.REPEATED
         in_trouble = records["condition"] >= Condition.COVERED
-        is_judged = is_scored & ~in_trouble
+        is_counted = is_scored & ~in_trouble
         return cls(
             start_s=float(times_s[0]),
             end_s=float(times_s[-1] + frame_s),
             first_frame=first_frame,
-            peak=float(records["score"][is_judged].max()) if is_judged.any() else None,
-            analysed_s=float(lengths_s[is_judged].sum()),
-            active_s=float(lengths_s[is_judged & records["is_active"]].sum()),
+            peak=float(records["score"][is_counted].max()) if is_counted.any() else None,
+            analysed_s=float(lengths_s[is_counted].sum()),
+            active_s=float(lengths_s[is_counted & records["is_active"]].sum()),
             trouble_s=float(lengths_s[in_trouble].sum()),
             has_condition=bool(records["condition"].any()),
             packed=lz4.block.compress(records.tobytes()),

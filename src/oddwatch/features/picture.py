@@ -1,5 +1,6 @@
 """A frame in the forms that comparisons need, and what changed between two of them."""
 
+from collections import deque
 from functools import cached_property
 
 import cv2
@@ -14,6 +15,9 @@ _LIGHT_WINDOW_CELLS, _BEAM_WINDOW_CELLS = 15, 7
 MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
 _MIN_CHANGED_SHARE = 64  # of 255
+_MAX_STALL_S = 1.1  # one frame a second is the slowest rate
+_MIN_MOVED = 8  # pixels at half size, which evens out an encoder's touches to a repeat
+_REPEAT_SHARE = 0.1
 
 
 class Picture:
@@ -67,3 +71,26 @@ def changed_cells(now: Picture, before: Picture) -> Pixels:
         return cells
     in_detail = above(cv2.absdiff(now.fine_detail, before.fine_detail), _MIN_DETAIL_CHANGE)
     return above(shrink(cv2.bitwise_and(changed, in_detail)), _MIN_CHANGED_SHARE, 1)
+
+
+class Repeats:
+    """A scene in motion does not stop dead. Serves one unbroken run of pictures."""
+
+    def __init__(self) -> None:
+        self._new: Pixels | None = None  # the latest picture that was no repeat
+        self._moved: deque[int] = deque([0, 0], maxlen=2)  # two, so a flash of light sets no bar
+        self._moved_s = 0.0
+
+    def is_repeat(self, grey: Pixels, time_s: float) -> bool:
+        half = shrink(grey, 1)
+        if self._new is not None:
+            moved = cv2.countNonZero(above(cv2.absdiff(half, self._new), MIN_CHANGE))
+            if time_s - self._moved_s > _MAX_STALL_S:
+                self._moved.extend((0, 0))
+            if moved < _REPEAT_SHARE * min(self._moved):
+                return True
+            if moved >= _MIN_MOVED:
+                self._moved.append(moved)
+                self._moved_s = time_s
+        self._new = half
+        return False

@@ -10,7 +10,7 @@ from oddwatch.features.cells import CELL_PX
 from oddwatch.features.foreground import Foreground
 from oddwatch.features.motion import MotionTracker
 from oddwatch.features.picture import Picture, changed_cells
-from oddwatch.features.steady import Steadier
+from oddwatch.features.stabiliser import Stabiliser
 from oddwatch.video.frames import FrameSpec, size_for
 
 RATE_HZ = 10.0
@@ -80,7 +80,7 @@ class PlanesObserver:
 class _Run:
     def __init__(self, pixels: Pixels, time_s: float) -> None:
         self._before, self._before_s = Picture(pixels), time_s
-        self._steadier = Steadier()
+        self._stabiliser = Stabiliser()
         self._motion = MotionTracker(*self._before.cells.shape)
         self._foreground = Foreground(self._before.half)
 
@@ -88,8 +88,10 @@ class _Run:
         elapsed_s = time_s - self._before_s
         now, foreground = Picture(pixels), self._foreground
         changed = changed_cells(now, self._before)
-        if steadied := self._steadier.steady(now, self._before, changed, foreground.share, time_s):
-            now, changed = steadied, changed_cells(steadied, self._before)
+        if stabilised := self._stabiliser.stabilise(
+            now, self._before, changed, foreground.share, time_s
+        ):
+            now, changed = stabilised, changed_cells(stabilised, self._before)
         motion = self._motion.step(now, self._before, changed, elapsed_s)
         # Across missing frames no flow can be followed, and whatever changed has moved.
         arrived = changed if elapsed_s > _MISSING_FRAMES_S else motion.moving

@@ -9,9 +9,9 @@ from pathlib import Path
 from oddwatch.errors import FootageError, UsageError
 from oddwatch.paths import as_text, natural_order
 from oddwatch.video import reader
-from oddwatch.video.clip import Clip, track_name
 from oddwatch.video.container import NoPicturesError, NotVideoError
 from oddwatch.video.framefolder import PICTURE_SUFFIXES, numbered_pictures
+from oddwatch.video.recording import Recording, track_name
 
 STORE_NAME = "oddwatch.db"  # marks a results folder, whose clips are not footage
 # Content decides what is video. A name only decides whether failing to open is worth reporting.
@@ -48,7 +48,7 @@ class Candidate:
 
     def stamp(self, fps: float | None) -> str:
         """Changes when the file does. Folders have none: their frames are checked each time."""
-        with suppress(OSError):  # examining it reports why
+        with suppress(OSError):  # probing it reports why
             if self.path.is_file():
                 stat = self.path.stat()
                 return f"{stat.st_size} {stat.st_mtime} {fps} {_SURVEY_VERSION}"
@@ -71,7 +71,7 @@ def discover(paths: Sequence[Path]) -> list[Candidate]:
     return list(found.values())
 
 
-def examine(candidate: Candidate, fps: float | None) -> Clip | Unreadable | None:
+def probe_candidate(candidate: Candidate, fps: float | None) -> Recording | Unreadable | None:
     """None is a stray file that never claimed to be video."""
     try:
         return reader.probe(candidate.path, fps, candidate.track or 1)
@@ -108,7 +108,7 @@ def _walk(top: Path) -> Iterator[Path]:
             try:
                 holds_frames, others = _look_into(path, is_top=path is top)
             except OSError:
-                holds_frames, others = True, []  # examining it reports why
+                holds_frames, others = True, []  # probing it reports why
             if holds_frames:
                 yield path
             waiting += reversed(others)

@@ -1,15 +1,19 @@
-"""--from and --to: which parts of each recording are wanted."""
+"""The footage that a job is asked for, and which parts of each recording that means."""
 
 import math
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
+from pathlib import Path
+from typing import Literal
 
 from oddwatch.errors import UsageError
-from oddwatch.footage.recording import Recording
+from oddwatch.footage.camera import DatedRecording
 from oddwatch.footage.wallclock import Clock
+from oddwatch.paths import StrPath, locate
 from oddwatch.video.frames import Span
 from oddwatch.wording import parse_duration
 
@@ -18,11 +22,11 @@ _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
 
 
 def select(
-    recordings: Sequence[Recording],
+    recordings: Sequence[DatedRecording],
     start: str | float | None,
     end: str | float | None,
     clock: Clock,
-) -> list[Recording]:
+) -> list[DatedRecording]:
     """Recordings that fall outside stay in the list, with no spans, to warm up the next one."""
     if start is None and end is None:
         return list(recordings)
@@ -69,21 +73,21 @@ def _parse(bound: str | float | None, has_clock: bool) -> _Bound:
 
 
 def _by_clock(
-    recordings: Sequence[Recording],
+    recordings: Sequence[DatedRecording],
     first: time | datetime | None,
     last: time | datetime | None,
     clock: Clock,
-) -> list[Recording]:
+) -> list[DatedRecording]:
     starts_s = []
     for recording in recordings:
         if recording.clock_s is None:
             raise UsageError(
-                f"{recording.clip.source} has no clock time to compare --from and --to with. "
+                f"{recording.source} has no clock time to compare --from and --to with. "
                 "Add --start-time or --name-format."
             )
         starts_s.append(recording.clock_s)
     pairs = list(zip(starts_s, recordings, strict=True))
-    whole = Span(min(starts_s), max(start_s + r.clip.duration_s for start_s, r in pairs))
+    whole = Span(min(starts_s), max(start_s + r.duration_s for start_s, r in pairs))
     windows = _windows(first, last, whole, clock)
     return [
         _within(recording, [Span(w.start_s - start_s, w.end_s - start_s) for w in windows])
@@ -124,11 +128,46 @@ def _each_day(of_day: time, whole: Span, clock: Clock) -> Iterator[float]:
         day += timedelta(days=1)
 
 
-def _within(recording: Recording, spans: list[Span]) -> Recording:
-    duration_s = recording.clip.duration_s
+def _within(recording: DatedRecording, spans: list[Span]) -> DatedRecording:
+    duration_s = recording.duration_s
     inside = (
         Span(max(s.start_s, 0.0), s.end_s if s.end_s < duration_s else math.inf) for s in spans
     )
     return replace(
         recording, spans=tuple(span for span in inside if recording.seconds_in(span) > 0)
     )
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Video files, folders of numbered frames or folders of either, and how to read them."""
+
+    paths: StrPath | Iterable[StrPath]
+    fps: float | None = field(default=None, kw_only=True)
+    start_time: str | datetime | None = field(default=None, kw_only=True)
+    timezone: str | None = field(default=None, kw_only=True)
+    name_format: str | None = field(default=None, kw_only=True)
+    metadata_time: Literal["utc", "local"] | None = field(default=None, kw_only=True)
+    group_by: str = field(default="auto", kw_only=True)
+    start: str | float | None = field(default=None, kw_only=True)  # --from
+    end: str | float | None = field(default=None, kw_only=True)  # --to
+
+    def __post_init__(self) -> None:
+        if self.fps is not None and not 0.01 <= self.fps <= 1000:
+            raise UsageError(f"The frame rate must be between 0.01 and 1000, not {self.fps}.")
+        if self.metadata_time not in (None, "utc", "local"):
+            raise UsageError(f"metadata_time is utc or local, not {self.metadata_time!r}.")
+
+    @classmethod
+    def of(cls, footage: AnyFootage, fps: float | None = None) -> Footage:
+        request = footage if isinstance(footage, Footage) else cls(footage)
+        return request if fps is None else replace(request, fps=fps)
+
+    def locations(self) -> list[Path]:
+        paths = self.paths
+        if isinstance(paths, str | os.PathLike) or not isinstance(paths, Iterable):
+            paths = [paths]
+        return [locate(path) for path in paths]
+
+
+type AnyFootage = Footage | StrPath | Iterable[StrPath]

@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from oddwatch.footage.camera import JOIN_WITHIN_S, Camera, DatedRecording
 from oddwatch.footage.names import time_in_path
-from oddwatch.footage.recording import JOIN_WITHIN_S, Camera, Recording
-from oddwatch.footage.request import Footage
+from oddwatch.footage.selection import Footage
 from oddwatch.footage.wallclock import Clock
-from oddwatch.video.clip import Clip
+from oddwatch.video.recording import Recording
 from oddwatch.wording import counted
 
 _AGREES_WITHIN_S = 600.0  # far less than any two zones differ by
@@ -25,16 +25,17 @@ _UTC_OR_LOCAL = "cameras differ on whether that is UTC or local time; --metadata
 _CLOCK_JUMP = "its own time stamps jump, so times after the jump may be wrong"
 
 
-def dated(clips: Sequence[Clip], request: Footage, clock: Clock) -> list[Recording]:
+def dated(recordings: Sequence[Recording], request: Footage, clock: Clock) -> list[DatedRecording]:
     """The name comes first: metadata often holds when the file was exported instead."""
     names = [
-        time_in_path(c.path, is_folder=c.is_folder, name_format=request.name_format) for c in clips
+        time_in_path(c.path, is_folder=c.is_folder, name_format=request.name_format)
+        for c in recordings
     ]
     orders = {name.is_day_first for name in names if name and not name.swapped} - {None}
-    recordings = []
-    for clip, name in zip(clips, names, strict=True):
+    found = []
+    for recording, name in zip(recordings, names, strict=True):
         if name is None:
-            recordings.append(_from_metadata(clip, request.metadata_time, clock))
+            found.append(_from_metadata(recording, request.metadata_time, clock))
             continue
         doubt = ""
         if name.swapped and len(orders) == 1:  # other names show which comes first
@@ -42,47 +43,51 @@ def dated(clips: Sequence[Clip], request: Footage, clock: Clock) -> list[Recordi
         elif name.swapped:
             doubt = _SWAPPED
         start_s, source = clock.epoch_s(name.moment), "file names"
-        if _names_the_end(clip, start_s, name.after):
-            start_s, source = start_s - clip.duration_s, "file names that hold the end"
+        if _names_the_end(recording, start_s, name.after):
+            start_s, source = start_s - recording.duration_s, "file names that hold the end"
         source += "" if name.moment.tzinfo else f", read as {_zone_name(clock)}"
-        recordings.append(Recording(clip, start_s, named=name, clock_source=source, doubt=doubt))
-    return recordings
+        found.append(
+            DatedRecording.of(recording, start_s, named=name, clock_source=source, doubt=doubt)
+        )
+    return found
 
 
-def _names_the_end(clip: Clip, named_s: float, after: str) -> bool:
-    if clip.created and clip.created.tzinfo and clip.duration_s > 4 * JOIN_WITHIN_S:
-        lead_s = named_s - clip.created.timestamp()
-        if abs(lead_s - clip.duration_s) <= JOIN_WITHIN_S:
+def _names_the_end(recording: Recording, named_s: float, after: str) -> bool:
+    if recording.created and recording.created.tzinfo and recording.duration_s > 4 * JOIN_WITHIN_S:
+        lead_s = named_s - recording.created.timestamp()
+        if abs(lead_s - recording.duration_s) <= JOIN_WITHIN_S:
             return True
     return bool(_KIND_OF_DETECTION.fullmatch(after))
 
 
-def _from_metadata(clip: Clip, meaning: str | None, clock: Clock) -> Recording:
-    if (created := clip.created) is None:
-        return Recording(clip)
+def _from_metadata(recording: Recording, meaning: str | None, clock: Clock) -> DatedRecording:
+    if (created := recording.created) is None:
+        return DatedRecording.of(recording, None)
     starts_s = {
         "utc": Clock.of("UTC").epoch_s(created),
         "local": clock.epoch_s(created.replace(tzinfo=None)),
     }
     doubt = ""
     if meaning is None:
-        agreeing = (kind for kind, start_s in starts_s.items() if _was_written_at(clip, start_s))
+        agreeing = (
+            kind for kind, start_s in starts_s.items() if _was_written_at(recording, start_s)
+        )
         meaning = "local" if created.tzinfo is None else next(agreeing, None)
     if meaning is None:
-        meaning = "local" if _CARD_NAME.fullmatch(clip.path.name) else "utc"
+        meaning = "local" if _CARD_NAME.fullmatch(recording.path.name) else "utc"
         doubt = _UTC_OR_LOCAL if starts_s["utc"] != starts_s["local"] else ""
     source = f"the files' metadata, read as {'UTC' if meaning == 'utc' else _zone_name(clock)}"
-    return Recording(clip, starts_s[meaning], clock_source=source, doubt=doubt)
+    return DatedRecording.of(recording, starts_s[meaning], clock_source=source, doubt=doubt)
 
 
-def _was_written_at(clip: Clip, start_s: float) -> bool:
-    modified_s = _modified_s(clip)
-    return min(abs(modified_s - start_s - s) for s in (0, clip.duration_s)) < _AGREES_WITHIN_S
+def _was_written_at(recording: Recording, start_s: float) -> bool:
+    modified_s = _modified_s(recording)
+    return min(abs(modified_s - start_s - s) for s in (0, recording.duration_s)) < _AGREES_WITHIN_S
 
 
-def _modified_s(clip: Clip) -> float:
+def _modified_s(recording: Recording) -> float:
     with suppress(OSError):
-        return clip.path.stat().st_mtime
+        return recording.path.stat().st_mtime
     return 0.0
 
 
@@ -114,17 +119,20 @@ def with_repeated_hours(camera: Camera, clock: Clock) -> Camera:
 
 
 def _in_second_hour(
-    within: list[Recording], before: list[Recording], after: list[Recording], later_s: float
-) -> list[Recording] | None:
+    within: list[DatedRecording],
+    before: list[DatedRecording],
+    after: list[DatedRecording],
+    later_s: float,
+) -> list[DatedRecording] | None:
     """None if nothing tells."""
-    if any("DST" in recording.clip.path.name for recording in within):
-        return [recording for recording in within if "DST" not in recording.clip.path.name]
+    if any("DST" in recording.path.name for recording in within):
+        return [recording for recording in within if "DST" not in recording.path.name]
     for is_at in (_was_written_at, _was_created_at):
-        first = [r for r in within if is_at(r.clip, _start_s(r))]
-        second = [r for r in within if is_at(r.clip, _start_s(r) + later_s)]
+        first = [r for r in within if is_at(r, _start_s(r))]
+        second = [r for r in within if is_at(r, _start_s(r) + later_s)]
         if len(first) + len(second) == len(within) and not set(first) & set(second):
             return second
-    orders: list[Callable[[Recording], Any]] = [lambda r: _modified_s(r.clip), _counters]
+    orders: list[Callable[[DatedRecording], Any]] = [lambda r: _modified_s(r), _counters]
     for order in orders:
         ordered = sorted(within, key=lambda r: (order(r), _start_s(r)))
         steps_back = [
@@ -141,10 +149,10 @@ def _in_second_hour(
 
 
 def _chained(
-    recordings: list[Recording],
-    anchor: list[Recording],
-    pause_s: Callable[[Recording, Recording], float],
-) -> Iterator[Recording]:
+    recordings: list[DatedRecording],
+    anchor: list[DatedRecording],
+    pause_s: Callable[[DatedRecording, DatedRecording], float],
+) -> Iterator[DatedRecording]:
     """Those that follow on from `anchor`, and from each other, without a pause."""
     for recording in recordings:
         if anchor and abs(pause_s(anchor[0], recording)) <= JOIN_WITHIN_S:
@@ -152,23 +160,23 @@ def _chained(
             yield recording
 
 
-def _pause_s(earlier: Recording, later: Recording) -> float:
-    return _start_s(later) - _start_s(earlier) - earlier.clip.duration_s
+def _pause_s(earlier: DatedRecording, later: DatedRecording) -> float:
+    return _start_s(later) - _start_s(earlier) - earlier.duration_s
 
 
-def _was_created_at(clip: Clip, start_s: float) -> bool:
-    created = clip.created
+def _was_created_at(recording: Recording, start_s: float) -> bool:
+    created = recording.created
     return bool(
         created and created.tzinfo and abs(created.timestamp() - start_s) < _AGREES_WITHIN_S
     )
 
 
-def _counters(recording: Recording) -> list[int]:
+def _counters(recording: DatedRecording) -> list[int]:
     name = recording.named
     return list(map(int, re.findall(r"\d+", f"{name.before} {name.after}" if name else "")))
 
 
-def _start_s(recording: Recording) -> float:
+def _start_s(recording: DatedRecording) -> float:
     return recording.clock_s or 0.0
 
 
@@ -180,7 +188,7 @@ def starting_at(camera: Camera, start_s: float) -> Camera:
         if first_s is not None and recording.clock_s not in (None, first_s):
             next_s = start_s + _start_s(recording) - first_s
         recordings.append(replace(recording, clock_s=next_s, clock_source="--start-time", doubt=""))
-        next_s += recording.clip.duration_s
+        next_s += recording.duration_s
     return Camera(camera.name, tuple(recordings))
 
 
@@ -194,8 +202,8 @@ def clock_notes(camera: Camera) -> list[str]:
         notes.append(f"No clock was found for {counted(untimed, 'file')}.")
     doubts: dict[str, list[str]] = {}
     for recording in timed:
-        for doubt in filter(None, (recording.doubt, _CLOCK_JUMP * recording.clip.has_clock_jump)):
-            doubts.setdefault(doubt, []).append(recording.clip.source)
+        for doubt in filter(None, (recording.doubt, _CLOCK_JUMP * recording.has_clock_jump)):
+            doubts.setdefault(doubt, []).append(recording.source)
     for doubt, (source, *others) in doubts.items():
         more = f" and {len(others):,} more" if others else ""
         notes.append(f"The clock of {source}{more} is in doubt: {doubt}.")

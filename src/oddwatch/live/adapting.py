@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oddwatch.analysis.health import ViewCollector
 from oddwatch.arrays import Pixels
 from oddwatch.detectors.contract import Fitting, MergingDetector, Observation, State
-from oddwatch.events.health import ViewCollector
 from oddwatch.events.samples import Condition, Sample
 from oddwatch.model.calibration import Calibration
 from oddwatch.model.model import Model
@@ -56,7 +56,7 @@ class Adapter:
             self._raw.append(sample.raw)
         if in_trouble or is_anomalous:
             self._break_off()
-            # Or someone who lingers every day would teach the model a little more each time.
+            # Or someone who lingers every day would become a little more normal each time.
             lead_s = list(self._detector.cues.values())[sample.cue].episode_s * is_anomalous
             while self._recent and observation.time_s - self._recent[-1].end_s < lead_s:
                 self._recent.pop()

@@ -13,19 +13,19 @@ from oddwatch.arrays import Pixels
 from oddwatch.errors import OddwatchError, cause_of
 from oddwatch.events.event import DISK_FULL, SIGNAL_LOST
 from oddwatch.events.samples import Condition
-from oddwatch.live.capture import Capture, Connected, Shot
+from oddwatch.export.clips import CLIP_RATE_HZ
+from oddwatch.export.drawing import with_heat
+from oddwatch.live.capture import Capture, Captured, Connected
 from oddwatch.live.config import CameraConfig
-from oddwatch.live.outage import Outage
+from oddwatch.live.event_log import Outage
 from oddwatch.live.site import Site
 from oddwatch.live.source import TIMEOUT_S, Source
 from oddwatch.live.watcher import Watcher
-from oddwatch.results.drawing import with_heat
-from oddwatch.results.media import CLIP_RATE_HZ
-from oddwatch.results.store import Store
-from oddwatch.server.live_view import CameraStatus
+from oddwatch.store.database import Store
 from oddwatch.video.frames import Frame, Sampler, Span
 from oddwatch.video.scaling import Scaler, shown_size
 from oddwatch.video.stills import display_spec, to_jpeg
+from oddwatch.web.live_view import CameraStatus
 from oddwatch.wording import format_length
 
 _LOST_AFTER_S = TIMEOUT_S
@@ -50,7 +50,7 @@ def _turn() -> Iterator[None]:
             _TURN.release()
 
 
-class _Film:
+class _Pictures:
     """One connection's pictures."""
 
     def __init__(self, connection: Connected, image: VideoFrame) -> None:
@@ -62,7 +62,7 @@ class _Film:
         return Scaler(self._spec)(self.image)
 
     def between(self, span: Span) -> Iterable[tuple[Pixels, float]]:
-        return self.connection.reel.pictures(span, self._spec)
+        return self.connection.buffer.pictures(span, self._spec)
 
 
 class LiveCamera:
@@ -72,7 +72,7 @@ class LiveCamera:
         self.name, self._site, self._stop = name, site, stop
         self._capture = Capture(Source(name, config), stop)
         self._watcher = Watcher(name, config, site, store)
-        self._film: _Film | None = None
+        self._pictures: _Pictures | None = None
         self._outage: Outage | None = None
         self._seen_s = time.time()
         self._failure = ""
@@ -120,7 +120,7 @@ class LiveCamera:
             detail=detail,
             is_alarmed=watcher.is_alarmed,
             score=watcher.score if state == "watching" and watcher.score >= 0 else None,
-            has_picture=self._film is not None,
+            has_picture=self._pictures is not None,
             frames_received=capture.received,
             frames_analysed=self._analysed,
             frames_dropped=capture.dropped,
@@ -128,9 +128,11 @@ class LiveCamera:
         )
 
     def picture(self, *, heat: bool) -> bytes | None:
-        film = self._film
+        pictures = self._pictures
         return (
-            to_jpeg(with_heat(film.now(), self._watcher.heat if heat else None)) if film else None
+            to_jpeg(with_heat(pictures.now(), self._watcher.heat if heat else None))
+            if pictures
+            else None
         )
 
     def _state(self) -> tuple[str, str]:
@@ -139,7 +141,7 @@ class LiveCamera:
             return "ended", "The file has ended"
         if outage := self._outage:
             return "signal_lost", outage.reason
-        if self._film is None:
+        if self._pictures is None:
             return "connecting", "Connecting"
         if (left_s := self._watcher.learning_left_s) is not None:
             left = format_length(round(max(left_s, 0)))
@@ -152,15 +154,15 @@ class LiveCamera:
 
     def _analyse(self) -> None:
         while not self._stop.is_set() and not (
-            self._capture.has_ended and self._capture.shots.empty()
+            self._capture.has_ended and self._capture.frames.empty()
         ):
             try:
                 with suppress(queue.Empty):
-                    shot = self._capture.shots.get(timeout=0.25)
+                    captured = self._capture.frames.get(timeout=0.25)
                     with _turn():
-                        self._take(shot)
+                        self._take(captured)
                 silent_s = time.time() - max(self._seen_s, self._capture.awaited_key_s)
-                if silent_s > _LOST_AFTER_S and self._capture.shots.empty():
+                if silent_s > _LOST_AFTER_S and self._capture.frames.empty():
                     self._lose_signal()
             except Exception as error:  # whatever it is, only this camera may suffer
                 self._recover(error)
@@ -168,19 +170,30 @@ class LiveCamera:
         with suppress(OSError):  # the block that it was learning from
             self._watcher.disconnect()
 
-    def _take(self, shot: Shot) -> None:
-        if shot.image and (self._film is None or self._film.connection is not shot.connection):
-            film = _Film(shot.connection, shot.image)
-            spec = self._watcher.connect(shot.connection.clock_s, *film.size, film)
-            self._film, self._scale, self._sampler = film, Scaler(spec), Sampler(spec.rate_hz)
-        if self._film is None or self._film.connection is not shot.connection:
+    def _take(self, captured: Captured) -> None:
+        if captured.image and (
+            self._pictures is None or self._pictures.connection is not captured.connection
+        ):
+            pictures = _Pictures(captured.connection, captured.image)
+            spec = self._watcher.connect(captured.connection.clock_s, *pictures.size, pictures)
+            self._pictures, self._scale, self._sampler = (
+                pictures,
+                Scaler(spec),
+                Sampler(spec.rate_hz),
+            )
+        if self._pictures is None or self._pictures.connection is not captured.connection:
             return
-        if shot.image is None:
-            self._watcher.push(Frame(0, shot.time_s, lost=True))
-        elif self._sampler.wants(shot.time_s) or shot.follows_break:
-            self._film.image = shot.image
+        if captured.image is None:
+            self._watcher.push(Frame(0, captured.time_s, lost=True))
+        elif self._sampler.wants(captured.time_s) or captured.follows_break:
+            self._pictures.image = captured.image
             self._watcher.push(
-                Frame(0, shot.time_s, self._scale(shot.image), follows_break=shot.follows_break)
+                Frame(
+                    0,
+                    captured.time_s,
+                    self._scale(captured.image),
+                    follows_break=captured.follows_break,
+                )
             )
             self._analysed += 1
             self._seen_s, self._failure = time.time(), ""
@@ -191,7 +204,7 @@ class LiveCamera:
         failure = cause_of(error) if is_expected else f"analysis failed: {error!r}"
         if failure != self._failure:
             log.error("%s: %s", self.name, failure, exc_info=not is_expected)
-        self._failure, self._film = failure, None
+        self._failure, self._pictures = failure, None
         with suppress(Exception):
             self._lose_signal()
         self._stop.wait(_PAUSE_AFTER_CRASH_S)
@@ -202,7 +215,7 @@ class LiveCamera:
             return
         cause = self._failure or self._capture.problem or "no pictures arrive"
         reason = f"{'Not watched' if self._failure else 'No signal'}: {cause.rstrip('.')}"
-        self._outage, self._film = (
+        self._outage, self._pictures = (
             Outage(self._site, self.name, SIGNAL_LOST, reason, self._seen_s),
             None,
         )

@@ -11,7 +11,7 @@ import av
 from av.video.frame import VideoFrame
 
 from oddwatch.errors import OddwatchError
-from oddwatch.live.reel import Reel
+from oddwatch.live.buffer import PacketBuffer
 from oddwatch.live.source import Source
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.demuxer import Packet
@@ -26,12 +26,12 @@ _CLOCK_DRIFT = 0.01  # how fast a camera's clock may fall behind ours without co
 @dataclass(frozen=True)
 class Connected:
     clock_s: float  # the wall clock at its first frame
-    reel: Reel
+    buffer: PacketBuffer
     pixel_aspect: float
 
 
 @dataclass(frozen=True)
-class Shot:
+class Captured:
     connection: Connected
     image: VideoFrame | None  # None if damaged
     time_s: float
@@ -42,7 +42,7 @@ class Shot:
 class Capture:
     source: Source
     stop: Event
-    shots: queue.Queue[Shot] = field(default_factory=lambda: queue.Queue(_QUEUED_FRAMES))
+    frames: queue.Queue[Captured] = field(default_factory=lambda: queue.Queue(_QUEUED_FRAMES))
     received: int = 0
     dropped: int = 0
     reconnects: int = 0
@@ -72,23 +72,23 @@ class Capture:
 
     def _read(self) -> None:
         with self.source.open(self.stop) as (stream, packets, knows_display_order):
-            reel = Reel(stream, knows_display_order=knows_display_order)
+            buffer = PacketBuffer(stream, knows_display_order=knows_display_order)
             stream.codec_context.thread_count = 1  # frame threads would each add a frame of delay
             decoder = Decoder(stream.codec_context, knows_display_order=knows_display_order)
             connection, time_s, follows_break = None, -1.0, True
-            for picture in decoder.pictures(self._keeping_up(packets, reel)):
+            for picture in decoder.pictures(self._keeping_up(packets, buffer)):
                 if picture.time_s <= time_s or not (picture.image or picture.lost):
                     continue
                 time_s = picture.time_s
                 if connection is None:
                     connection = Connected(
-                        time.time() - time_s, reel, float(stream.sample_aspect_ratio or 1)
+                        time.time() - time_s, buffer, float(stream.sample_aspect_ratio or 1)
                     )
                 follows_break |= picture.follows_jump
-                self._offer(Shot(connection, picture.image, time_s, follows_break))
+                self._offer(Captured(connection, picture.image, time_s, follows_break))
                 follows_break = picture.lost
 
-    def _keeping_up(self, packets: Iterator[Packet], reel: Reel) -> Iterator[Packet]:
+    def _keeping_up(self, packets: Iterator[Packet], buffer: PacketBuffer) -> Iterator[Packet]:
         """Begin at a key frame. If even decoding falls behind, skip to one that is on time."""
         least_delay_s, previous_s, is_skipping = float("inf"), time.monotonic(), True
         taken_s, has_begun = previous_s, False
@@ -97,7 +97,7 @@ class Capture:
                 return
             self.received += 1
             if has_begun or packet.is_key:
-                reel.add(packet)
+                buffer.add(packet)
             now_s = time.monotonic()
             # While skipping there is no backlog to explain a delay, so it is soon accepted.
             drift_s = (0.5 if is_skipping else _CLOCK_DRIFT) * (now_s - previous_s)
@@ -115,11 +115,11 @@ class Capture:
             else:
                 self.problem = "no key frame arrives"
 
-    def _offer(self, shot: Shot) -> None:
+    def _offer(self, captured: Captured) -> None:
         while True:
             try:
-                return self.shots.put_nowait(shot)
+                return self.frames.put_nowait(captured)
             except queue.Full:
                 with suppress(queue.Empty):
-                    self.shots.get_nowait()
+                    self.frames.get_nowait()
                     self.dropped += 1

@@ -3,7 +3,8 @@
 import codecs
 import re
 import tomllib
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,14 +12,13 @@ import msgspec
 from msgspec import Meta, field
 
 from oddwatch.errors import UsageError
+from oddwatch.files import UNICODE, read_text
 from oddwatch.footage.wallclock import Clock
-from oddwatch.live.schedule import parse_window
 from oddwatch.live.tls import check_ca_file
 from oddwatch.live.urls import expand
 from oddwatch.model.settings import Given
 from oddwatch.model.zones import Polygon, read_zones
 from oddwatch.paths import slug
-from oddwatch.textfile import UNICODE, read_text
 
 MAX_CAMERAS = 256
 _MAX_BYTES = 1 << 20
@@ -26,6 +26,8 @@ _PATH_KEYS = ("url", "model", "mask", "ca_file")
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
+_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WINDOW = re.compile(r"(?:([a-z]{3})(?:-([a-z]{3}))?\s+)?(\d\d?):(\d\d)\s*-\s*(\d\d?):(\d\d)")
 
 
 class _Section(msgspec.Struct, forbid_unknown_fields=True, kw_only=True, frozen=True):
@@ -173,3 +175,35 @@ def _name_for(source: str) -> str:
     )
     is_after_login = "@" not in source or "/" not in source.partition("://")[2].rpartition("@")[0]
     return slug(re.split(r"[:/?#]", address)[0]) if is_after_login else "camera"
+
+
+@dataclass(frozen=True)
+class Window:
+    days: set[int]  # Monday is 0
+    opens: time
+    closes: time
+
+    def holds(self, moment: datetime) -> bool:
+        """A window that crosses midnight belongs to the day on which it opens."""
+        now, today = moment.time(), moment.weekday()
+        if self.opens < self.closes:
+            return today in self.days and self.opens <= now < self.closes
+        if now >= self.opens:
+            return today in self.days
+        return now < self.closes and (today - 1) % 7 in self.days
+
+
+def parse_window(text: str) -> Window:
+    match = _WINDOW.fullmatch(text.strip().lower().replace("\N{EN DASH}", "-"))
+    try:
+        if not match:
+            raise ValueError(text)
+        first, last = _DAYS.index(match[1] or "mon"), _DAYS.index(match[2] or match[1] or "sun")
+        opens, closes = (
+            time(int(match[n]) if match[n] != "24" else 0, int(match[n + 1])) for n in (3, 5)
+        )
+    except ValueError:
+        raise UsageError(
+            f"{text!r} is not a schedule like '22:00-06:00' or 'mon-fri 18:00-08:00'"
+        ) from None
+    return Window({(first + n) % 7 for n in range((last - first) % 7 + 1)}, opens, closes)

@@ -58,8 +58,8 @@ class Source:
                     f"{f'The source of {name}' if could_hold_a_secret else url} is not a file or a "
                     "device. A camera's URL starts with rtsp:// or http://."
                 )
-            self._clip = reader.probe(Path(url))
-            if self._clip.track_count > 1:
+            self._recording = reader.probe(Path(url))
+            if self._recording.track_count > 1:
                 raise FootageError(f"{url} has several video tracks. Use oddwatch scan for it.")
         elif not self._is_device:
             if url.partition("://")[0].lower() not in _SCHEMES:
@@ -70,7 +70,7 @@ class Source:
     def open(self, stop: Event) -> Iterator[tuple[VideoStream, Iterator[Packet], bool]]:
         """The stream, its packets timed from 0, and whether those times are display times."""
         if self.is_file:
-            with packets_from(self._clip, 0.0) as (stream, packets, _):
+            with packets_from(self._recording, 0.0) as (stream, packets, _):
                 yield stream, _paced(iter(packets), stop), packets.knows_display_order
             return
         if self._is_device:

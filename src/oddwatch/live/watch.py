@@ -9,22 +9,33 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import asdict
+
 from oddwatch.errors import OddwatchError
 from oddwatch.live.alerts.channels import AppriseService, Channel, Webhook
 from oddwatch.live.alerts.mqtt import Broker
 from oddwatch.live.alerts.outbox import Outbox
 from oddwatch.live.camera import LiveCamera
 from oddwatch.live.config import Config, load_config
-from oddwatch.live.retention import prune
 from oddwatch.live.site import Site
 from oddwatch.live.writer import Writer
+from oddwatch.parallel.pool import start_workers
 from oddwatch.paths import StrPath, as_text, slug
-from oddwatch.results.folder import owned_folder
-from oddwatch.results.store import Store, clock_of, open_store, set_setting, setting
-from oddwatch.server.access import Access
-from oddwatch.server.live_view import DISK, Live
-from oddwatch.server.serving import listen, serving
-from oddwatch.work.workers import start_workers
+from oddwatch.store import events
+from oddwatch.store.cameras import camera_names
+from oddwatch.store.database import (
+    Store,
+    clock_of,
+    has_recordings,
+    open_store,
+    set_setting,
+    setting,
+)
+from oddwatch.store.folder import owned_folder
+from oddwatch.store.retention import prune
+from oddwatch.web.access import Access
+from oddwatch.web.live_view import DISK, Live
+from oddwatch.web.serving import listen, serving
 
 _PRUNE_EVERY_S = 60.0
 _PATIENCE_S = 2.0
@@ -101,15 +112,14 @@ def watch(
 
 
 def _claim(store: Store, folder: Path, config: Config) -> None:
-    if not setting(store, "watching") and store.execute("SELECT 1 FROM clips").fetchone():
+    if not setting(store, "watching") and has_recordings(store):
         raise OddwatchError(
             f"{as_text(folder)} holds the results of a scan. Choose another folder."
         )
     set_setting(store, "watching", "yes")
     set_setting(store, "site", setting(store, "site") or secrets.token_hex(4))
     set_setting(store, "timezone", config.timezone)
-    with store:
-        store.execute("UPDATE events SET is_ongoing = 0 WHERE is_ongoing")  # left by a crash
+    events.end_ongoing(store)  # left by a crash
 
 
 def _channels(config: Config, store: Store) -> tuple[dict[str, Channel], Broker | None]:
@@ -122,9 +132,7 @@ def _channels(config: Config, store: Store) -> tuple[dict[str, Channel], Broker 
     if alerts.mqtt is None:
         return channels, None
     present = {slug(name) for name in config.cameras}
-    removed = [
-        name for (name,) in store.execute("SELECT name FROM cameras") if slug(name) not in present
-    ]
+    removed = [name for name in camera_names(store) if slug(name) not in present]
     broker = Broker(alerts.mqtt, str(setting(store, "site")), list(config.cameras), removed)
     return channels | {"mqtt": broker}, broker
 
@@ -163,6 +171,6 @@ def _supervise(
         if time.monotonic() >= prune_at_s:
             prune_at_s = time.monotonic() + _PRUNE_EVERY_S
             try:
-                prune(site.folder, store, config.retention, time.time())
+                prune(site.folder, store, time.time(), **asdict(config.retention))
             except Exception as error:  # a full disk must not stop the watching as well
                 log.warning("Old results could not be removed: %s", error)

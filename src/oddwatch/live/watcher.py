@@ -4,30 +4,28 @@ import logging
 from dataclasses import dataclass
 from functools import partial
 
+from oddwatch.analysis.monitor import Analyser
 from oddwatch.arrays import Grid
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import MergingDetector
 from oddwatch.errors import cause_of
-from oddwatch.events.builder import EventBuilder
 from oddwatch.events.event import UNUSUAL, Event
-from oddwatch.events.samples import ALARM_LEVEL, Condition, Sample, to_records
+from oddwatch.events.samples import ALARM_LEVEL, Condition, Sample
 from oddwatch.live.adapting import LASTING_S, Adapter
-from oddwatch.live.apprentice import Apprentice
-from oddwatch.live.chronicle import Chronicle, Film
 from oddwatch.live.config import CameraConfig
-from oddwatch.live.journal import Journal
-from oddwatch.live.shelf import Shelf
+from oddwatch.live.event_log import EventLog, PictureSource
+from oddwatch.live.first_model import FirstModel
+from oddwatch.live.model_files import ModelFiles
+from oddwatch.live.score_log import ScoreLog
 from oddwatch.live.site import Site
 from oddwatch.model.file import open_model
 from oddwatch.model.model import Model, Origin
 from oddwatch.model.settings import effective, effective_sensitivity, effective_zones
 from oddwatch.model.zones import Zones
 from oddwatch.paths import slug
-from oddwatch.pipeline import Pipeline
-from oddwatch.results import taught
-from oddwatch.results.catalogue import save_camera
-from oddwatch.results.folder import PRIVATE
-from oddwatch.results.store import Store, set_setting, setting
+from oddwatch.store.cameras import page_settings, save_camera
+from oddwatch.store.database import Store, set_setting, setting
+from oddwatch.store.folder import PRIVATE
 from oddwatch.video.frames import Frame, FrameSpec
 from oddwatch.video.stills import to_jpeg
 
@@ -40,10 +38,9 @@ log = logging.getLogger(__name__)
 class _Session:
     """One connection, once there is a model."""
 
-    journal: Journal
-    chronicle: Chronicle
-    pipeline: Pipeline
-    builder: EventBuilder
+    score_log: ScoreLog
+    event_log: EventLog
+    analyser: Analyser
     adapter: Adapter | None
 
 
@@ -51,12 +48,12 @@ class Watcher:
     def __init__(self, name: str, config: CameraConfig, site: Site, store: Store) -> None:
         self.name, self._config, self._site, self._store = name, config, site, store
         self._clock, self._given = site.clock, config.given()
-        self._shelf = Shelf(site.folder, name)
+        self._model_files = ModelFiles(site.folder, name)
         self._model: Model | None = None
         self._detector = registry.create(config.detector or registry.DEFAULT)
         self._is_open, self._is_saved = False, True
-        self._lessons = taught.taught(store, name)
-        self._apprentice: Apprentice | None = None
+        self._page = page_settings(store, name)
+        self._first_model: FirstModel | None = None
         self._session: _Session | None = None
         self._asked_s, self._time_s = 0.0, 0.0
         self.score, self.condition = 0.0, Condition.FINE
@@ -68,7 +65,7 @@ class Watcher:
         if not self._is_open:
             config = self._config
             given = open_model(config.model, config.detector) if config.model else None
-            self._model = self._shelf.open(self._store, given, config.detector)
+            self._model = self._model_files.open(self._store, given, config.detector)
             self._detector, self._is_open = (
                 self._model.detector if self._model else self._detector,
                 True,
@@ -79,16 +76,18 @@ class Watcher:
     def learning_left_s(self) -> float | None:
         if self._model:
             return None
-        return self._apprentice.left_s if self._apprentice else self._site.learn_s
+        return self._first_model.left_s if self._first_model else self._site.learn_s
 
-    def connect(self, clock_s: float, width: int, height: int, film: Film) -> FrameSpec:
+    def connect(
+        self, clock_s: float, width: int, height: int, pictures: PictureSource
+    ) -> FrameSpec:
         """Begin a connection whose times count from `clock_s`. Returns the frames to push."""
         self.disconnect()
         self.open_model()
-        self._follow_lessons()
+        self._follow_page()
         if self._model:
             self._model.check_shape(self.name, width / height)
-        self._clock_s, self._size, self._film = clock_s, (width, height), film
+        self._clock_s, self._size, self._pictures = clock_s, (width, height), pictures
         self._spec = (
             self._model.frame_spec if self._model else self._detector.frame_spec(width / height)
         )
@@ -100,41 +99,41 @@ class Watcher:
         if frame.time_s - self._asked_s >= _ASK_EVERY_S:
             self._asked_s = frame.time_s
             self._hour = self._clock.at(self._clock_s + frame.time_s).hour
-            self._follow_lessons()
+            self._follow_page()
         if self._model:
             self._session = self._session or self._begin()
-            self._judge(self._session, frame)
+            self._analyse(self._session, frame)
         elif frame.pixels is not None:
             self._learn(frame)
 
     def disconnect(self) -> None:
         session, self._session, self.is_alarmed = self._session, None, False
-        if apprentice := self._apprentice:
-            self._apprentice = None
-            apprentice.close()
+        if first_model := self._first_model:
+            self._first_model = None
+            first_model.close()
         if session:
-            session.journal.flush()
-            session.chronicle.follow([], session.builder.finish(), self._time_s)
+            session.score_log.flush()
+            session.event_log.follow([], session.analyser.events.finish(), self._time_s)
             if session.adapter:
                 session.adapter.interrupt()
                 self._adapt(session.adapter)
 
     def _learn(self, frame: Frame) -> None:
-        if self._apprentice is None:
+        if self._first_model is None:
             folder = self._site.folder / PRIVATE / "learning" / slug(self.name)
             needed_s, zones = (
                 self._site.learn_s,
-                effective_zones(Zones(), self._given, self._lessons),
+                effective_zones(Zones(), self._given, self._page),
             )
-            self._apprentice = Apprentice(folder, self._detector, self._spec, needed_s, zones)
+            self._first_model = FirstModel(folder, self._detector, self._spec, needed_s, zones)
             self._announce(self._picture())
-        apprentice = self._apprentice
-        apprentice.push(frame, self._hour)
-        if apprentice.left_s <= 0:
-            model = apprentice.graduate(Origin(*self._size, 0.0, 1, (self.name,), self._picture()))
+        first_model = self._first_model
+        first_model.push(frame, self._hour)
+        if first_model.left_s <= 0:
+            model = first_model.finish(Origin(*self._size, 0.0, 1, (self.name,), self._picture()))
             self._keep(model.revised(zones=Zones()))
-            apprentice.clear()
-            self._apprentice = None
+            first_model.clear()
+            self._first_model = None
             self._announce()
             log.info("%s has learned enough, and now alerts.", self.name)
 
@@ -143,35 +142,31 @@ class Watcher:
         adapter, adapting_cues = None, None
         if self._config.adapt and isinstance(detector, MergingDetector):
             adapter, adapting_cues = Adapter(detector), detector.cues
-        journal = Journal(self._site, self.name, self._clock_s, model.reasons)
+        score_log = ScoreLog(self._site, self.name, self._clock_s, model.reasons)
         return _Session(
-            journal,
-            Chronicle(self._site, journal, self._film, adapting_cues),
-            Pipeline(model, with_heat=True),
-            EventBuilder(model.reasons, model.profile.sensitivity),
+            score_log,
+            EventLog(self._site, score_log, self._pictures, adapting_cues),
+            Analyser(model),
             adapter,
         )
 
-    def _judge(self, session: _Session, frame: Frame) -> None:
-        sighting = session.pipeline.see(frame, frame.time_s, self._hour)
-        sample = session.pipeline.judge(frame, sighting)
-        ended = session.builder.push(to_records([sample]))
-        ongoing, sensitivity = session.builder.ongoing, session.builder.sensitivity
-        session.chronicle.follow(ongoing, ended, frame.time_s)
-        session.journal.add(sample)
-        unusual = next((event for event in ongoing if event.kind == UNUSUAL), None)
-        self.score, self.condition = sample.score * sensitivity, sample.condition
+    def _analyse(self, session: _Session, frame: Frame) -> None:
+        reading = session.analyser.push(frame, self._hour)
+        observed, sample = session.analyser.observed, session.analyser.sample
+        session.event_log.follow(reading.ongoing, reading.ended, frame.time_s)
+        session.score_log.add(sample)
+        unusual = next((event for event in reading.ongoing if event.kind == UNUSUAL), None)
+        self.score, self.heat, self.condition = reading.score, reading.heat, sample.condition
         self.is_alarmed = unusual is not None
-        self.heat = None if sample.heat is None else sample.heat * sensitivity
-        if (adapter := session.adapter) and sighting and frame.pixels is not None:
-            is_anomalous = _is_anomalous(sample, sensitivity, unusual)
-            if sighting.restarted:
+        if (adapter := session.adapter) and observed and frame.pixels is not None:
+            is_anomalous = _is_anomalous(sample, reading.score, unusual)
+            if observed.restarted:
                 adapter.interrupt()
-            if sighting.observation:
-                adapter.push(sighting.observation, frame.pixels, sample, is_anomalous=is_anomalous)
+            if observed.observation:
+                adapter.push(observed.observation, frame.pixels, sample, is_anomalous=is_anomalous)
             if adapter.is_due and not is_anomalous and sample.condition < Condition.COVERED:
                 self._adapt(adapter)
-                session.pipeline.use(self._tuned())
+                session.analyser.use(self._tuned())
 
     def _adapt(self, adapter: Adapter) -> None:
         if self._model and (updated := adapter.update(self._model)) is not self._model:
@@ -180,40 +175,40 @@ class Watcher:
     def _keep(self, model: Model) -> None:
         self._model, was_saved = model, self._is_saved
         try:
-            self._shelf.save(model, self._clock.at(self._clock_s + self._time_s).date())
+            self._model_files.save(model, self._clock.at(self._clock_s + self._time_s).date())
             self._is_saved = True
         except OSError as error:  # the next update tries again
             self._is_saved = False
             if was_saved:
                 log.warning("%s: the model could not be saved: %s", self.name, cause_of(error))
 
-    def _follow_lessons(self) -> None:
+    def _follow_page(self) -> None:
         if setting(self._store, f"relearn {self.name}"):
             self.disconnect()
-            self._shelf.retire()
+            self._model_files.retire()
             self._model = None
             self.condition = Condition.FINE
             set_setting(self._store, f"relearn {self.name}", None)
-        if (lessons := taught.taught(self._store, self.name)) != self._lessons:
-            self._lessons = lessons
+        if (page := page_settings(self._store, self.name)) != self._page:
+            self._page = page
             self._announce()
             if self._session:
-                self._session.pipeline.use(model := self._tuned())
-                self._session.builder.sensitivity = model.profile.sensitivity
+                self._session.analyser.use(self._tuned())
 
     def _tuned(self) -> Model:
         assert self._model is not None
-        return effective(self._model, self._given, self._lessons)
+        return effective(self._model, self._given, self._page)
 
     def _picture(self) -> bytes:
-        picture = self._film.now()
+        picture = self._pictures.now()
         return b"" if picture is None else to_jpeg(picture)
 
     def _announce(self, picture: bytes = b"") -> None:
         own = self._model.profile if self._model else None
-        sensitivity = effective_sensitivity(self._given, self._lessons)
+        sensitivity = effective_sensitivity(self._given, self._page)
         save = partial(
-            save_camera, name=self.name, model=str(self._shelf.path), notes=[], given=self._given,
+            save_camera, name=self.name, model=str(self._model_files.path),
+            notes=[], given=self._given,
             sensitivity=sensitivity or (own.sensitivity if own else 1.0),
             picture=own.origin.picture_jpeg if own else picture,
             zones=own.zones if own else Zones(),
@@ -221,10 +216,9 @@ class Watcher:
         self._site.writer.write(("camera", self.name), save)
 
 
-def _is_anomalous(sample: Sample, sensitivity: float, ongoing: Event | None) -> bool:
+def _is_anomalous(sample: Sample, score: float, ongoing: Event | None) -> bool:
     """Whether the frame must be kept from the model."""
-    score = sample.score * sensitivity
-    # What an example excuses is not learned, so that undoing the example undoes all.
-    if sample.excuse > 1 and score * sample.excuse >= ALARM_LEVEL:
+    # What an example silences is not learned, so that undoing the example undoes all.
+    if sample.damping > 1 and score * sample.damping >= ALARM_LEVEL:
         return True
     return sample.time_s - ongoing.start_s < LASTING_S if ongoing else score >= ALARM_LEVEL

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Hashable
 
 from oddwatch.errors import cause_of
-from oddwatch.results.store import Store
+from oddwatch.store.database import Store
 
 type Change = Callable[[Store], object]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddwatch.arrays import Box, Grid
-from oddwatch.features.glance import light_ratio
+from oddwatch.features.appearance import light_ratio
 
 _MARGIN = 0.05  # of the frame, around where it happened
 _SAME_LIGHT = 1.6

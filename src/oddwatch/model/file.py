@@ -26,6 +26,15 @@ class DamagedModelError(ModelError):
     """The file is not a whole model."""
 
 
+class UntrustedModelError(ModelError):
+    def __init__(self, name: str, detector: str) -> None:
+        super().__init__(
+            f"{name} was made by the detector {detector}, which is not part of oddwatch. "
+            f"If you trust that code, add --detector {detector}"
+        )
+        self.detector = detector
+
+
 class _Envelope(msgspec.Struct):
     format_version: int
     sha256: str = ""
@@ -84,17 +93,10 @@ def load_model(path: StrPath, *, trusted: str | Detector | None = None) -> Model
         raise DamagedModelError(f"{name} is not an oddwatch model, or is damaged.") from error
     except OSError as error:
         raise ModelError(f"{name} cannot be read: {error.strerror or error}.") from error
-    given = registry.create(trusted) if trusted else None
-    is_vouched_for = given is not None and registry.name_of(given) == content.detector
-    if not is_vouched_for and content.detector not in registry.BUILT_IN:
-        raise ModelError(
-            f"{name} was made by the detector {content.detector}, which is not part of oddwatch. "
-            f"If you trust that code, add --detector {content.detector}"
-        )
-    kind = registry.create(
-        given if given and is_vouched_for else content.detector, content.settings
-    )
-    return Model(kind, state, content.profile)
+    detector = registry.create_stored(content.detector, content.settings, trusted)
+    if detector is None:
+        raise UntrustedModelError(name, content.detector)
+    return Model(detector, state, content.profile)
 
 
 def fingerprint(model: Model) -> str:
@@ -137,6 +139,6 @@ def open_model(
 ) -> Model:
     """A model as a job is given it, with the --detector and settings that came beside it."""
     opened = model if isinstance(model, Model) else load_model(model, trusted=detector)
-    if detector and (asked := registry.name_of(registry.create(detector))) != opened.detector_name:
+    if detector and (asked := registry.name_of(detector)) != opened.detector_name:
         raise UsageError(f"The model was made by the {opened.detector_name} detector, not {asked}.")
     return Model(registry.create(opened.detector, settings), opened.state, opened.profile)

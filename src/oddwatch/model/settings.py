@@ -17,7 +17,7 @@ class Given:
 
 
 @dataclass(frozen=True)
-class Taught:
+class PageSettings:
     """On the page. None is not set."""
 
     examples: tuple[Example, ...] = ()
@@ -26,7 +26,7 @@ class Taught:
     overrides: float | None = None  # the configuration's sensitivity when that was set
 
 
-def effective(model: Model, given: Given, page: Taught) -> Model:
+def effective(model: Model, given: Given, page: PageSettings) -> Model:
     profile = model.profile
     return model.with_alarm(
         effective_sensitivity(given, page), given.false_alarms_per_hour
@@ -36,7 +36,7 @@ def effective(model: Model, given: Given, page: Taught) -> Model:
     )
 
 
-def effective_zones(own: Zones, given: Given, page: Taught) -> Zones:
+def effective_zones(own: Zones, given: Given, page: PageSettings) -> Zones:
     """Given and drawn zones add up, and either replaces the model's own."""
     if page.zones is None:
         return own if given.zones is None else given.zones
@@ -44,7 +44,7 @@ def effective_zones(own: Zones, given: Given, page: Taught) -> Zones:
     return Zones((*fixed.ignore, *page.zones.ignore), (*fixed.watch, *page.zones.watch), fixed.mask)
 
 
-def effective_sensitivity(given: Given, page: Taught) -> float | None:
+def effective_sensitivity(given: Given, page: PageSettings) -> float | None:
     """Whichever was chosen last."""
     return (
         page.sensitivity

@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from oddwatch.arrays import Grid
-from oddwatch.features.glance import FEATURELESS_CONTRAST, SIZE, Glance, light_ratio, likeness
+from oddwatch.features.appearance import (
+    FEATURELESS_CONTRAST,
+    SIZE,
+    Appearance,
+    light_ratio,
+    likeness,
+)
 
 _MAX_VIEWS = 24
 _SAME_LIKENESS = 0.6
@@ -15,7 +21,7 @@ _SAME_LIGHT = 1.35  # as a ratio
 
 @dataclass(frozen=True)
 class View:
-    weight: float  # glances that it stands for
+    weight: float  # samples that it stands for
     brightness: float
     contrast: float
     sharpness: float
@@ -23,9 +29,11 @@ class View:
     packed_outlines: bytes = field(repr=False)
 
     @classmethod
-    def of(cls, glance: Glance, flicker: float) -> View:
-        packed = glance.outlines.astype("<f2").tobytes()
-        return cls(1.0, glance.brightness, glance.contrast, glance.sharpness, flicker, packed)
+    def of(cls, appearance: Appearance, flicker: float) -> View:
+        packed = appearance.outlines.astype("<f2").tobytes()
+        return cls(
+            1.0, appearance.brightness, appearance.contrast, appearance.sharpness, flicker, packed
+        )
 
     @property
     def outlines(self) -> Grid:

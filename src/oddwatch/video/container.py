@@ -12,9 +12,9 @@ from av.video.stream import VideoStream
 
 from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
-from oddwatch.video.clip import check_frame_size
+from oddwatch.video.bytestream import ByteStream, open_bytes
 from oddwatch.video.frames import MAX_FRAME_PIXELS
-from oddwatch.video.nameless import Nameless, open_nameless
+from oddwatch.video.recording import check_frame_size
 from oddwatch.video.truncation import is_cut_off
 from oddwatch.wording import counted
 
@@ -47,12 +47,12 @@ class NoPicturesError(NotVideoError):
 class OpenVideo(NamedTuple):
     container: InputContainer
     stream: VideoStream
-    file: Nameless
+    file: ByteStream
 
 
 @contextmanager
 def open_video(path: Path, track: int = 1) -> Iterator[OpenVideo]:
-    with open_nameless(path) as file:
+    with open_bytes(path) as file:
         try:
             container = av.open(
                 file,

@@ -8,12 +8,15 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from oddwatch.video.nameless import Nameless
-from oddwatch.video.wipes import is_wiped
+from oddwatch.video.bytestream import ByteStream
 
 # Matroska's demuxer steps over damage without a word; unread bytes give it away.
 _MAX_MATROSKA_OVERHEAD = 64
 _MAX_OVERHEAD_SHARE, _MAX_OVERHEAD = 0.04, 188  # elsewhere, more than this is worth a look
+_MAX_LOOK_BYTES = 1 << 20
+_SYNC, _TS_PACKET_SIZES = b"\x47", (188, 192, 204)
+# No sound file has this many zeros in a row. ASF pads its packets with them.
+_MIN_ZEROS = {"mpeg": 1024, "flv": 256, "asf": 16384}
 
 
 @dataclass(slots=True)
@@ -36,7 +39,7 @@ class Demuxer:
         self,
         container: InputContainer,
         stream: VideoStream,
-        file: Nameless | None = None,
+        file: ByteStream | None = None,
         max_errors: int = 64,
     ) -> None:
         self._container, self._stream_index = container, stream.index
@@ -90,3 +93,15 @@ class Demuxer:
         if position - start - used <= _MAX_OVERHEAD_SHARE * used + _MAX_OVERHEAD:
             return False
         return is_wiped(self._format, self._file, start, position)
+
+
+def is_wiped(container_format: str, file: ByteStream, start: int, end: int) -> bool:
+    """`start` is where a packet or the file begins."""
+    if container_format != "mpegts" and container_format not in _MIN_ZEROS:
+        return False
+    content = file.peek(start, min(end - start, _MAX_LOOK_BYTES))
+    if container_format != "mpegts":
+        return bytes(_MIN_ZEROS[container_format]) in content
+    if start == 0:  # a capture may begin in the middle of a packet
+        return bytes(2 * _TS_PACKET_SIZES[0]) in content
+    return all(content[lead::size].strip(_SYNC) for size in _TS_PACKET_SIZES for lead in (0, 4))

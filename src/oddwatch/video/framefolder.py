@@ -14,8 +14,8 @@ from PIL import Image
 from oddwatch.arrays import Pixels
 from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
-from oddwatch.video.clip import PREVIEW, Clip, check_frame_size
 from oddwatch.video.frames import MAX_FRAME_PIXELS, Frame, FrameSpec, Sampler, Span
+from oddwatch.video.recording import PREVIEW, Recording, check_frame_size
 from oddwatch.video.scaling import resize
 
 PICTURE_SUFFIXES = frozenset(
@@ -46,7 +46,7 @@ def _series(folder: Path) -> list[list[Path]]:
     return sorted((series[key] for key in sorted(series)), key=len, reverse=True)
 
 
-def survey(folder: Path, fps: float | None) -> Clip:
+def survey(folder: Path, fps: float | None) -> Recording:
     if fps is None:
         raise FootageError(
             f"{as_text(folder)} is a folder of frames, which hold no times. "
@@ -64,7 +64,7 @@ def survey(folder: Path, fps: float | None) -> Clip:
         try:
             with _open(path) as image:
                 check_frame_size(folder, *image.size)
-                return Clip(
+                return Recording(
                     path=folder,
                     is_folder=True,
                     width=image.width,
@@ -80,10 +80,10 @@ def survey(folder: Path, fps: float | None) -> Clip:
     raise FootageError(f"{as_text(folder)} has no picture that can be read.")
 
 
-def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame]:
+def read(recording: Recording, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame]:
     sampler = Sampler(spec.rate_hz)
     follows_break = True
-    for index, time_s, path in timed_pictures(clip):
+    for index, time_s, path in timed_pictures(recording):
         if not any(span.start_s <= time_s < span.end_s for span in spans):
             follows_break = True
             continue
@@ -95,9 +95,9 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span]) -> Iterator[Frame]:
         yield frame
 
 
-def timed_pictures(clip: Clip) -> Iterator[tuple[int, float, Path | None]]:
-    for index, path in enumerate(_with_missing(numbered_pictures(clip.path))):
-        yield index, round(index * clip.frame_interval_s, 6), path
+def timed_pictures(recording: Recording) -> Iterator[tuple[int, float, Path | None]]:
+    for index, path in enumerate(_with_missing(numbered_pictures(recording.path))):
+        yield index, round(index * recording.frame_interval_s, 6), path
 
 
 def _checksum(paths: list[Path | None]) -> int:

@@ -29,7 +29,7 @@ class FrameSpec:
 @dataclass(slots=True)
 class Frame:
     index: int
-    time_s: float  # from the clip's first frame
+    time_s: float  # from the recording's first frame
     pixels: Pixels | None = None  # None if it was skipped for speed, or lost
     lost: bool = False
     follows_break: bool = False  # motion since the last picture would be meaningless

@@ -1,4 +1,4 @@
-"""One way to read any clip."""
+"""One way to read any recording."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,15 +7,15 @@ from oddwatch.arrays import Pixels
 from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
 from oddwatch.video import framefolder, videofile
-from oddwatch.video.clip import Clip
 from oddwatch.video.container import NotVideoError
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, FrameSpec, Gap, GapKind, Span
+from oddwatch.video.recording import Recording
 from oddwatch.video.survey import survey
 
 WHOLE = (Span(),)
 
 
-def probe(path: Path, fps: float | None = None, track: int = 1) -> Clip:
+def probe(path: Path, fps: float | None = None, track: int = 1) -> Recording:
     try:
         if path.is_dir():
             return framefolder.survey(path, fps)
@@ -31,21 +31,23 @@ def probe(path: Path, fps: float | None = None, track: int = 1) -> Clip:
         raise FootageError(f"{as_text(path)} cannot be read: {error.strerror}.") from error
 
 
-def pictures(clip: Clip, spec: FrameSpec, span: Span) -> Iterator[tuple[Frame, Pixels]]:
+def pictures(recording: Recording, spec: FrameSpec, span: Span) -> Iterator[tuple[Frame, Pixels]]:
     """Only the frames that have one."""
-    for frame in read(clip, spec, [span]):
+    for frame in read(recording, spec, [span]):
         if isinstance(frame, Frame) and frame.pixels is not None:
             yield frame, frame.pixels
 
 
-def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span] = WHOLE) -> Iterator[Frame | Gap]:
+def read(
+    recording: Recording, spec: FrameSpec, spans: Sequence[Span] = WHOLE
+) -> Iterator[Frame | Gap]:
     """Every frame inside `spans`, and a Gap after each stretch that gave no pictures."""
-    step_s = clip.frame_interval_s
+    step_s = recording.frame_interval_s
     lost_since_s: float | None = None
     last: Frame | None = None
-    items = framefolder.read if clip.is_folder else videofile.read
+    items = framefolder.read if recording.is_folder else videofile.read
     try:
-        for item in items(clip, spec, spans):
+        for item in items(recording, spec, spans):
             if isinstance(item, Gap):
                 start_s, lost_since_s = item.start_s if lost_since_s is None else lost_since_s, None
                 yield Gap(item.kind, start_s, item.end_s)
@@ -64,6 +66,6 @@ def read(clip: Clip, spec: FrameSpec, spans: Sequence[Span] = WHOLE) -> Iterator
             yield item
     except OSError, FootageError:  # a recorder deleted the file, or its disk failed
         end_s = last.time_s + step_s if last else 0.0
-        yield Gap(GapKind.UNREADABLE, end_s, max(end_s, clip.duration_s))
+        yield Gap(GapKind.UNREADABLE, end_s, max(end_s, recording.duration_s))
     if last and lost_since_s is not None:
         yield Gap(GapKind.DAMAGED, lost_since_s, last.time_s + step_s)

@@ -5,8 +5,8 @@ import numpy as np
 
 from oddwatch.arrays import Pixels
 from oddwatch.video import reader
-from oddwatch.video.clip import Clip
 from oddwatch.video.frames import FrameSpec, Span
+from oddwatch.video.recording import Recording
 
 
 def display_spec(aspect: float, longest_side: int = 640, rate_hz: float | None = None) -> FrameSpec:
@@ -19,12 +19,14 @@ def display_spec(aspect: float, longest_side: int = 640, rate_hz: float | None =
     )
 
 
-def still(clip: Clip, time_s: float) -> Pixels:
-    """The first good picture from `time_s` on, in RGB; failing that, the clip's preview."""
-    spec = display_spec(clip.aspect)
-    for _, pixels in reader.pictures(clip, spec, Span(time_s)):
+def still(recording: Recording, time_s: float) -> Pixels:
+    """The first good picture from `time_s` on, in RGB; failing that, the recording's preview."""
+    spec = display_spec(recording.aspect)
+    for _, pixels in reader.pictures(recording, spec, Span(time_s)):
         return pixels
-    return cv2.cvtColor(cv2.resize(clip.preview, (spec.width, spec.height)), cv2.COLOR_GRAY2RGB)
+    return cv2.cvtColor(
+        cv2.resize(recording.preview, (spec.width, spec.height)), cv2.COLOR_GRAY2RGB
+    )
 
 
 def to_jpeg(rgb: Pixels) -> bytes:

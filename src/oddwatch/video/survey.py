@@ -13,12 +13,12 @@ from av.video.codeccontext import VideoCodecContext
 
 from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
-from oddwatch.video.clip import PREVIEW, Bookmark, Clip, track_name
+from oddwatch.video.bytestream import is_header
 from oddwatch.video.container import NoPicturesError, NotVideoError, open_video, video_tracks
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.demuxer import Packet
-from oddwatch.video.fragments import is_header
 from oddwatch.video.frames import MAX_FRAME_PIXELS
+from oddwatch.video.recording import PREVIEW, Bookmark, Recording, track_name
 from oddwatch.video.scaling import Scaler, shown_size
 from oddwatch.video.timing import TimedPackets
 
@@ -26,7 +26,7 @@ _BOOKMARK_EVERY_S = 30.0
 _EARLIEST_REAL_YEAR = 1995  # before this, a recorder's clock was never set
 
 
-def survey(path: Path, fps: float | None, track: int) -> Clip:
+def survey(path: Path, fps: float | None, track: int) -> Recording:
     if is_header(path):
         raise NoPicturesError(f"{as_text(path)} is only the header of MP4 fragments.")
     with open_video(path, track) as video:
@@ -49,7 +49,7 @@ def survey(path: Path, fps: float | None, track: int) -> Clip:
         if timed.frame_interval_s is None:
             raise FootageError(f"{as_text(path)} holds no times. Give its frame rate with --fps.")
         width, height = shown_size(image, float(stream.sample_aspect_ratio or 1))
-        return Clip(
+        return Recording(
             path=path,
             is_folder=False,
             width=width,
@@ -93,16 +93,8 @@ class _Tally:
             if data is not None:
                 if packet.is_key and packet.time_s >= next_mark_s and data.pos is not None:
                     stamp = data.dts if data.pts is None else data.pts
-                    self.bookmarks.append(
-                        Bookmark(
-                            packet.time_s,
-                            self.frame_count,
-                            data.pos,
-                            stamp or 0,
-                            self.checksum,
-                            packet.ahead_s,
-                        )
-                    )
+                    place = (packet.time_s, self.frame_count, data.pos, stamp or 0)
+                    self.bookmarks.append(Bookmark(*place, self.checksum, packet.ahead_s))
                     next_mark_s = packet.time_s + _BOOKMARK_EVERY_S
                 if packet.is_key and self.frame_count:
                     self.last_key = packet

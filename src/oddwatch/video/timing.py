@@ -8,9 +8,9 @@ from statistics import median
 
 import av
 
-from oddwatch.video.clip import Bookmark
 from oddwatch.video.container import RAW_FORMATS, OpenVideo
 from oddwatch.video.demuxer import Demuxer, Packet
+from oddwatch.video.recording import Bookmark
 
 _OPENING_PACKETS = 48  # more than any encoder reorders
 # Broadcast-style formats may restart their clock, so a long hole in them may be no pause.

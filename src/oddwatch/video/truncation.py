@@ -9,23 +9,23 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from oddwatch.video.clip import Clip
+from oddwatch.video.bytestream import is_fragment
 from oddwatch.video.demuxer import Demuxer
-from oddwatch.video.fragments import is_fragment
 from oddwatch.video.frames import Gap, GapKind
+from oddwatch.video.recording import Recording
 
 
-def missing_end(clip: Clip, stream: VideoStream, demuxer: Demuxer) -> Iterator[Gap]:
+def missing_end(recording: Recording, stream: VideoStream, demuxer: Demuxer) -> Iterator[Gap]:
     """The gap, if any, after a stream that was read to its end."""
-    end_s, declared_s = clip.duration_s, _declared_duration_s(stream)
+    end_s, declared_s = recording.duration_s, _declared_duration_s(stream)
     # Some vendors end a whole file with an index that their demuxer trips over.
-    is_complete = 0 < declared_s < end_s + clip.frame_interval_s / 2
+    is_complete = 0 < declared_s < end_s + recording.frame_interval_s / 2
     # An MP4's count is that of its own table of frames, so it is no mere claim.
-    name, unread = stream.container.format.name, clip.unread_bytes
+    name, unread = stream.container.format.name, recording.unread_bytes
     # An AVI's is a claim, unless there is more of the file unread than an index would take.
     has_count = name.startswith("mov") or (name == "avi" and unread > 64 * stream.frames + 4096)
-    ended_early = demuxer.failed or (has_count and stream.frames > clip.frame_count)
-    if is_cut_off(clip.path) or demuxer.ends_wiped or (ended_early and not is_complete):
+    ended_early = demuxer.failed or (has_count and stream.frames > recording.frame_count)
+    if is_cut_off(recording.path) or demuxer.ends_wiped or (ended_early and not is_complete):
         yield Gap(GapKind.CUT_OFF, end_s, max(end_s, declared_s))
 
 

@@ -14,7 +14,7 @@ from oddwatch.files import write_atomically
 
 
 @dataclass
-class Standing:
+class TrainingState:
     step: int = 0
     elapsed_s: float = 0.0
     first_loss: float = 0.0
@@ -28,13 +28,13 @@ class Checkpoint:
     ) -> None:
         self._path = folder / "training.safetensors" if folder else None
         self._network, self._optimiser = network, optimiser
-        self._standing = Standing()
+        self._standing = TrainingState()
         self._best: dict[str, Tensor] = {}
 
-    def resume(self) -> Standing:
+    def resume(self) -> TrainingState:
         if self._path and self._path.exists():
             with safetensors.safe_open(self._path, "pt") as file:
-                self._standing = msgspec.json.decode(file.metadata()["standing"], type=Standing)
+                self._standing = msgspec.json.decode(file.metadata()["reached"], type=TrainingState)
             groups: dict[str, dict[str, Tensor]] = {}
             for key, tensor in safetensors.torch.load(self._path.read_bytes()).items():
                 group, _, name = key.partition("/")
@@ -55,18 +55,18 @@ class Checkpoint:
             tensors = {
                 f"{g}/{n}": t.contiguous() for g, part in groups.items() for n, t in part.items()
             }
-            metadata = {"standing": msgspec.json.encode(self._standing).decode()}
+            metadata = {"reached": msgspec.json.encode(self._standing).decode()}
             write_atomically(self._path, safetensors.torch.save(tensors, metadata))
 
     def discard(self) -> None:
         if self._path:
             self._path.unlink(missing_ok=True)
 
-    def judge(self, held_out_loss: float) -> None:
-        standing = self._standing
-        standing.stale_checks += 1
-        if standing.best_loss is None or held_out_loss < standing.best_loss:
-            standing.best_loss, standing.stale_checks = held_out_loss, 0
+    def note_loss(self, held_out_loss: float) -> None:
+        reached = self._standing
+        reached.stale_checks += 1
+        if reached.best_loss is None or held_out_loss < reached.best_loss:
+            reached.best_loss, reached.stale_checks = held_out_loss, 0
             self._best = copy.deepcopy(self._network.state_dict())
 
     def keep_best(self) -> None:

@@ -7,11 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import selu
 
-from oddwatch.detectors.networks.convlstm import PeepholeConvLSTM, attend
 from oddwatch.detectors.networks.layers import Level, Recall, Reconstruction, table_1, xavier
-from oddwatch.detectors.networks.winograd import quickest
 
 PAPER_LEVELS = table_1((128, 64, 64, 32))
+ATTENTION_SCALE = 10.0
 
 
 class CRAE(nn.Module):
@@ -88,26 +87,56 @@ class SlidingCRAE:
     def __init__(self, network: CRAE, steps: int) -> None:
         self._network = network
         self._lstms = [lstm for lstm in network.recurrent if isinstance(lstm, PeepholeConvLSTM)]
-        self._from_input = [quickest(lstm.from_input) for lstm in self._lstms]
-        self._from_hidden = [quickest(lstm.from_hidden) for lstm in self._lstms]
         self._gates: deque[list[Tensor]] = deque(maxlen=steps)
 
     def push(self, frame: Tensor) -> Reconstruction | None:
         """`frame` is (batch, channels, height, width). None until a window is full."""
         network = self._network
         features = network.encode(frame)
-        self._gates.append([conv(x) for conv, x in zip(self._from_input, features, strict=True)])
+        self._gates.append(
+            [lstm.from_input(x) for lstm, x in zip(self._lstms, features, strict=True)]
+        )
         if len(self._gates) != self._gates.maxlen:
             return None
         hiddens = []
-        for level, (lstm, from_hidden) in enumerate(
-            zip(self._lstms, self._from_hidden, strict=True)
-        ):
+        for level, lstm in enumerate(self._lstms):
             steps: list[Tensor] = []
             cell = torch.zeros_like(features[level])
             for gates in self._gates:
-                summed = from_hidden(steps[-1]).add_(gates[level]) if steps else gates[level]
+                summed = lstm.from_hidden(steps[-1]).add_(gates[level]) if steps else gates[level]
                 hidden, cell = lstm.update(summed, cell)
                 steps.append(hidden)
             hiddens.append(steps)
         return network.decode(hiddens, frame.shape[-2:])
+
+
+class PeepholeConvLSTM(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        # Output channels are the input gate z, the forget gate r, the candidate, the output gate o.
+        self.from_input = nn.Conv2d(width, 4 * width, 3, padding=1)
+        self.from_hidden = nn.Conv2d(width, 4 * width, 3, padding=1, bias=False)
+        self.peepholes = nn.Parameter(torch.zeros(3, width, 1, 1))  # z, r, o; one for each channel
+
+    def forward(self, x: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+        """All (batch, width, height, width)."""
+        return self.update(self.from_input(x) + self.from_hidden(hidden), cell)
+
+    def update(self, gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+        """The next hidden state and cell, from the summed convolutions."""
+        z, r, candidate, o = gates.chunk(4, dim=1)
+        z = torch.addcmul(z, self.peepholes[0], cell).sigmoid()
+        r = torch.addcmul(r, self.peepholes[1], cell).sigmoid()
+        o = torch.addcmul(o, self.peepholes[2], cell).sigmoid()  # the previous cell, as in eq. 5
+        cell = torch.addcmul(r * cell, z, candidate.tanh())
+        return o * cell.tanh(), cell
+
+
+def attend(hiddens: list[Tensor]) -> tuple[Tensor, Tensor]:
+    """The states weighed by their likeness to the last one, and the weights (batch, time)."""
+    likeness = torch.stack([(hidden * hiddens[-1]).sum((1, 2, 3)) for hidden in hiddens], dim=1)
+    weights = (likeness.float() / ATTENTION_SCALE).softmax(dim=1)
+    attended = hiddens[0] * weights[:, 0, None, None, None]
+    for step, hidden in enumerate(hiddens[1:], 1):
+        attended = torch.addcmul(attended, hidden, weights[:, step, None, None, None])
+    return attended, weights

@@ -93,12 +93,12 @@ class Network(Detector):
             torch.manual_seed(self.seed)
             network = self._loaded(fitting.start_from) if fitting.start_from else self.build()
         device, held_out = choose_device(self.device), Windows(fitting.held_out, prepare, recipe)
-        standing = train(
+        reached = train(
             network, recipe, windows, held_out,
             budget=self._budget(), seed=self.seed, device=device, fitting=fitting,
         )  # fmt: skip
         state |= {_WEIGHTS + n: t.cpu().numpy() for n, t in network.state_dict().items()}
-        state["training"] = np.array([standing.step], np.int64)
+        state["training"] = np.array([reached.step], np.int64)
         if self._scales_error:
             state["error_scale"] = self.scorer(state).usual_error(windows)
         return state
@@ -107,6 +107,9 @@ class Network(Detector):
         device = choose_device(self.device)
         network = self._loaded(state).eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         return Trained(network, self.recipe, self._input(state), device, state.get("error_scale"))
+
+    def training_steps(self, state: State) -> int:
+        return int(state["training"][0])
 
     def explain(self, state: State, stretch: Stretch) -> Pixels | None:
         trained = self.scorer(state)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from oddwatch.detectors.contract import Fitting
-from oddwatch.detectors.networks.checkpoint import Checkpoint, Standing
+from oddwatch.detectors.networks.checkpoint import Checkpoint, TrainingState
 from oddwatch.detectors.networks.layers import Reconstruction
 from oddwatch.detectors.networks.memory import ENTROPY_WEIGHT, distinct_patterns, entropy
 from oddwatch.detectors.networks.recipe import Recipe, precision
@@ -36,8 +36,8 @@ class Budget:
     steps: float
     seconds: float
 
-    def spent(self, standing: Standing) -> float:
-        return max(standing.step / self.steps, standing.elapsed_s / self.seconds)
+    def spent(self, reached: TrainingState) -> float:
+        return max(reached.step / self.steps, reached.elapsed_s / self.seconds)
 
 
 def train(
@@ -50,39 +50,43 @@ def train(
     seed: int,
     device: torch.device,
     fitting: Fitting,
-) -> Standing:
+) -> TrainingState:
     optimiser = torch.optim.Adam(network.to(device).parameters(), recipe.learning_rate)
     checkpoint = Checkpoint(fitting.checkpoints, network, optimiser)
-    standing = checkpoint.resume()
+    reached = checkpoint.resume()
     stops_early = len(held_out) > 0 and not recipe.by_the_paper
-    exam = held_out.batch(_HELD_OUT_WINDOWS, np.random.default_rng(seed)) if stops_early else None
-    began_s = time.monotonic() - standing.elapsed_s
-    saved_s = standing.elapsed_s
+    held_out_batch = (
+        held_out.batch(_HELD_OUT_WINDOWS, np.random.default_rng(seed)) if stops_early else None
+    )
+    began_s = time.monotonic() - reached.elapsed_s
+    saved_s = reached.elapsed_s
     try:
-        while (spent := budget.spent(standing)) < 1 and standing.stale_checks < _PATIENCE_CHECKS:
+        while (spent := budget.spent(reached)) < 1 and reached.stale_checks < _PATIENCE_CHECKS:
             for group in optimiser.param_groups:
                 group["lr"] = _learning_rate(
-                    recipe, spent, standing.step * recipe.batch / len(windows)
+                    recipe, spent, reached.step * recipe.batch / len(windows)
                 )
             # Seeding each step by its number makes a resumed run the same as an unbroken one.
-            batch = windows.batch(recipe.batch, np.random.default_rng((seed, standing.step)))
+            batch = windows.batch(recipe.batch, np.random.default_rng((seed, reached.step)))
             loss, rebuilt = _loss(network.train(), recipe, batch.to(device))
             optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             optimiser.step()
-            standing.step, standing.elapsed_s = standing.step + 1, time.monotonic() - began_s
-            standing.first_loss = standing.first_loss or loss.item()
-            _check_not_diverged(loss.item(), standing)
-            if standing.step % _CHECK_EVERY_STEPS == 0 or budget.spent(standing) >= 1:
-                _check_memory(rebuilt, batch, standing)
-                if exam is not None:
+            reached.step, reached.elapsed_s = reached.step + 1, time.monotonic() - began_s
+            reached.first_loss = reached.first_loss or loss.item()
+            _check_not_diverged(loss.item(), reached)
+            if reached.step % _CHECK_EVERY_STEPS == 0 or budget.spent(reached) >= 1:
+                _check_memory(rebuilt, batch, reached)
+                if held_out_batch is not None:
                     with torch.no_grad():
-                        checkpoint.judge(_loss(network.eval(), recipe, exam.to(device))[0].item())
-            if standing.elapsed_s - saved_s > _SAVE_EVERY_S:
-                saved_s = standing.elapsed_s
+                        checkpoint.note_loss(
+                            _loss(network.eval(), recipe, held_out_batch.to(device))[0].item()
+                        )
+            if reached.elapsed_s - saved_s > _SAVE_EVERY_S:
+                saved_s = reached.elapsed_s
                 checkpoint.save()
-            note = f"step {standing.step}, loss {loss.item():.4g}"
-            fitting.on_progress(Progress("Training", min(budget.spent(standing), 1), 1, "", note))
+            note = f"step {reached.step}, loss {loss.item():.4g}"
+            fitting.on_progress(Progress("Training", min(budget.spent(reached), 1), 1, "", note))
     except KeyboardInterrupt:
         checkpoint.save()
         raise
@@ -90,7 +94,7 @@ def train(
         checkpoint.discard()
         raise
     checkpoint.keep_best()
-    return standing
+    return reached
 
 
 def _loss(network: nn.Module, recipe: Recipe, windows: Tensor) -> tuple[Tensor, Reconstruction]:
@@ -110,15 +114,15 @@ def _learning_rate(recipe: Recipe, spent: float, epochs: float) -> float:
     return recipe.learning_rate * (0.03 + 0.97 * math.cos(spent * math.pi / 2) ** 2)
 
 
-def _check_not_diverged(loss: float, standing: Standing) -> None:
-    if not loss <= _DIVERGED_MULTIPLE * max(standing.first_loss, 0.01):
+def _check_not_diverged(loss: float, reached: TrainingState) -> None:
+    if not loss <= _DIVERGED_MULTIPLE * max(reached.first_loss, 0.01):
         raise TrainingError(
-            f"Training diverged at step {standing.step}: the loss went from "
-            f"{standing.first_loss:.3g} to {loss:.3g}. Try --set learning_rate= with a lower value."
+            f"Training diverged at step {reached.step}: the loss went from "
+            f"{reached.first_loss:.3g} to {loss:.3g}. Try --set learning_rate= with a lower value."
         )
 
 
-def _check_memory(rebuilt: Reconstruction, batch: Tensor, standing: Standing) -> None:
+def _check_memory(rebuilt: Reconstruction, batch: Tensor, reached: TrainingState) -> None:
     if not rebuilt.recalls or batch.std() < 0.02:  # with nothing in view, one pattern is enough
         return
     if (
@@ -126,6 +130,6 @@ def _check_memory(rebuilt: Reconstruction, batch: Tensor, standing: Standing) ->
         < _MIN_PATTERNS
     ):
         raise TrainingError(
-            f"The memory collapsed by step {standing.step}: every input recalls the same thing. "
+            f"The memory collapsed by step {reached.step}: every input recalls the same thing. "
             "Try a larger --set memory_size=, another --seed, or busier footage."
         )

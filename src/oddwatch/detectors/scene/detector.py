@@ -1,9 +1,12 @@
-"""The `scene` detector."""
+"""The `scene` detector, and a picture of what it has learned."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
+
+import cv2
+import numpy as np
 
 from oddwatch.arrays import Pixels
 from oddwatch.detectors.contract import (
@@ -16,12 +19,16 @@ from oddwatch.detectors.contract import (
     Stretch,
 )
 from oddwatch.detectors.scene.expectations import Expectations
+from oddwatch.detectors.scene.measures import DIRECTIONS
 from oddwatch.detectors.scene.memory import remember
-from oddwatch.detectors.scene.portrait import draw_habits
 from oddwatch.detectors.scene.stream import SceneStream
 from oddwatch.features import planes
 from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.video.frames import FrameSpec
+
+_BUSY_TINT = np.array((0, 150, 255))
+_ARROW_EVERY_CELLS = 6
+_MIN_VISITS = 2.0
 
 
 @dataclass(frozen=True)
@@ -57,4 +64,28 @@ class Scene(MergingDetector):
         return partial(SceneStream, Expectations(state))
 
     def draw(self, state: State, picture: Pixels) -> Pixels:
-        return draw_habits(Expectations(state), picture)
+        return draw_motion(Expectations(state), picture)
+
+
+def draw_motion(expected: Expectations, picture: Pixels) -> Pixels:
+    """Busy places are tinted. Arrows show each common direction, longer where it is faster."""
+    height, width = picture.shape[:2]
+    visits = expected.visits
+    busy = cv2.resize(np.sqrt(visits / max(float(visits.max()), 1.0)), (width, height))[..., None]
+    drawn: Pixels = (picture * (0.8 - 0.45 * busy) + _BUSY_TINT * 0.55 * busy).astype(np.uint8)
+    visited = visits > max(_MIN_VISITS, 0.03 * float(visits.max()))
+    if not visited.any():
+        return drawn
+    speed = np.exp(expected.speed.mean - expected.speed.mean[visited].max())
+    cell_px, step = width / visits.shape[1], _ARROW_EVERY_CELLS
+    shares = expected.direction_share
+    is_peak = (shares >= np.roll(shares, 1, 0)) & (shares > np.roll(shares, -1, 0))
+    for direction, row, column in np.argwhere(is_peak & (shares > 1.5 / DIRECTIONS) & visited):
+        if row % step == column % step == step // 2:
+            angle = 2 * np.pi * direction / DIRECTIONS
+            start = (np.array((column, row)) + 0.5) * cell_px
+            reach = 0.7 * step * cell_px * speed[row, column]
+            end = start + reach * np.array((np.cos(angle), np.sin(angle)))
+            ends = start.astype(int).tolist(), end.astype(int).tolist()
+            cv2.arrowedLine(drawn, ends[0], ends[1], (255, 255, 255), 2, cv2.LINE_AA, tipLength=0.3)
+    return drawn

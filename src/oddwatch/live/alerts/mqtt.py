@@ -14,7 +14,7 @@ from oddwatch.events.event import TROUBLE_KINDS, UNUSUAL
 from oddwatch.live.alerts.channels import TIMEOUT_S, Alert, DeliveryError
 from oddwatch.live.config import Mqtt
 from oddwatch.paths import slug
-from oddwatch.server.live_view import CameraStatus
+from oddwatch.web.live_view import CameraStatus
 
 log = logging.getLogger(__name__)
 

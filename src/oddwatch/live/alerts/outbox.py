@@ -17,8 +17,8 @@ from oddwatch.events.event import DISK_FULL, UNUSUAL, Event
 from oddwatch.live.alerts.channels import Alert, Channel, DeliveryError
 from oddwatch.live.config import Alerts
 from oddwatch.live.writer import Change, Writer
-from oddwatch.results import events
-from oddwatch.results.store import Store
+from oddwatch.store import alerts, events
+from oddwatch.store.database import Store
 
 WAITING, SENT = "waiting", "sent"
 _HELD, _COOLING, _EXPIRED = "held", "suppressed: cool-down", "expired"
@@ -43,12 +43,7 @@ class _Pending:
         return _start_s(self.event)
 
     def save(self, store: Store) -> None:
-        store.execute(
-            """INSERT INTO alerts (event_id, channel, state, attempts, due_s)
-            VALUES (?1, ?2, ?3, ?4, ?5)
-            ON CONFLICT DO UPDATE SET state = ?3, attempts = ?4, due_s = ?5""",
-            (self.event.id, self.channel, self.state, self.attempts, self.due_s),
-        )
+        alerts.save(store, self.event.id, self.channel, self.state, self.attempts, self.due_s)
 
 
 class Outbox:
@@ -67,7 +62,7 @@ class Outbox:
         self._alerted_s: dict[tuple[str, ...], float] = {}  # for the cool-down
         self._missed: Counter[tuple[str, str]] = Counter()  # by channel and camera
         self.problems: dict[str, str] = {}  # by channel, until it next takes an alert
-        self._bells = {name: threading.Event() for name in channels}
+        self._wakeups = {name: threading.Event() for name in channels}
         self._is_closing = False
         # A thread for each, so that a dead channel delays no other.
         self._threads = [
@@ -75,12 +70,8 @@ class Outbox:
         ]
 
     def start(self, store: Store) -> None:
-        query = """SELECT event_id, channel, state, due_s, attempts FROM alerts
-            WHERE state IN (?, ?) OR (state = ? AND due_s > ?) ORDER BY id"""
         since_s = time.time() - self._config.cooldown_s
-        for event_id, channel, state, *rest in store.execute(
-            query, (WAITING, _HELD, SENT, since_s)
-        ):
+        for event_id, channel, state, *rest in alerts.unsettled(store, since_s):
             if channel in self._channels and (listed := events.get(store, event_id)):
                 if state != _HELD:
                     self._alerted_s[_like(listed.event)] = _start_s(listed.event)
@@ -132,18 +123,18 @@ class Outbox:
         return _HELD, start_s + cooldown_s  # a camera that blips and then dies must be reported
 
     def _wake(self) -> None:
-        for bell in self._bells.values():
-            bell.set()
+        for wakeup in self._wakeups.values():
+            wakeup.set()
 
     def _deliver(self, name: str) -> None:
         while True:
             is_last_round = self._is_closing
-            self._bells[name].clear()
+            self._wakeups[name].clear()
             while (pending := self._next(name)) and self._send(pending):
                 pass
             if is_last_round:
                 return
-            self._bells[name].wait(1.0)
+            self._wakeups[name].wait(1.0)
 
     def _next(self, name: str) -> _Pending | None:
         now_s = time.time()

@@ -1,0 +1,1 @@
+"""The loop: frames in, scores and events out. No I/O."""

@@ -1,0 +1,1 @@
+"""Files for people and programs: tables, clips, pictures and the report."""

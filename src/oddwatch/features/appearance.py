@@ -1,0 +1,60 @@
+"""The picture as a whole: its outlines, light and sharpness. For judging cameras, not events."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from oddwatch.arrays import Grid, Pixels
+from oddwatch.features.cells import box_mean, magnitude
+from oddwatch.features.picture import to_log
+
+SIZE = (96, 64)
+_DARK_OFFSET = 10.0  # ratios between near-black pictures mean nothing
+FEATURELESS_CONTRAST = 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Appearance:
+    outlines: Grid  # zero mean and unit length, so that a dot product is a correlation
+    brightness: float  # mean grey level
+    contrast: float  # of coarse shapes, on the log scale
+    sharpness: float  # fine edges over coarse ones
+
+    @classmethod
+    def at(cls, pixels: Pixels) -> Appearance:
+        fine = to_log(cv2.resize(box_mean(pixels, 2), (2 * SIZE[0], 2 * SIZE[1])))
+        small = cv2.resize(fine, SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
+        coarse = cv2.GaussianBlur(small, (7, 7), 1.5)
+        contrast = _strong(np.abs(coarse - box_mean(coarse, 9)))
+        # The strongest edges only, because noise gives weak ones everywhere.
+        sharpness = _strong(_gradient(fine.astype(np.float32))) / (_strong(_gradient(coarse)) + 1)
+        return cls(outlines(small), cv2.mean(pixels)[0], contrast, sharpness)
+
+
+def outlines(small: Grid) -> Grid:
+    """Where the edges are, whichever side is brighter: much the same by day and by infrared."""
+    edges: Grid = cv2.sqrt(_gradient(small))
+    edges -= box_mean(edges, 11)
+    # Horizons, kerbs and black bars lie alike in many views, so they tell none apart.
+    edges -= edges.mean(axis=0)
+    edges -= edges.mean(axis=1, keepdims=True)
+    return edges / np.float32(cv2.norm(edges) + 1e-6)
+
+
+def likeness(first: Grid, second: Grid) -> float:
+    return float(np.einsum("ij,ij", first, second))
+
+
+def light_ratio(first: float, second: float) -> float:
+    return (max(first, second) + _DARK_OFFSET) / (min(first, second) + _DARK_OFFSET)
+
+
+def _gradient(image: Grid) -> Grid:
+    return magnitude(cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1))
+
+
+def _strong(grid: Grid) -> float:
+    sample = grid[::2, ::2]
+    rank = sample.size * 97 // 100
+    return float(np.partition(sample, rank, axis=None)[rank])

@@ -1,0 +1,156 @@
+"""A live camera's events, from the alert at their start to their clip and their end."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from typing import Protocol
+
+import av
+
+from oddwatch.arrays import Pixels
+from oddwatch.detectors.contract import Cue
+from oddwatch.errors import cause_of
+from oddwatch.events.event import UNUSUAL, Event
+from oddwatch.events.samples import NO_BOX
+from oddwatch.export.clips import clip_span, encode, thumbnail_of, with_clip
+from oddwatch.files import write_atomically
+from oddwatch.live.adapting import LASTING_S
+from oddwatch.live.recurrence import is_recurring
+from oddwatch.live.score_log import ScoreLog
+from oddwatch.live.site import Site
+from oddwatch.paths import slug
+from oddwatch.store import events
+from oddwatch.store.cameras import complete_example
+from oddwatch.store.database import Store
+from oddwatch.video.frames import Span
+
+_BEFORE_S = 4.0
+_LONGEST_CLIP_S = 30.0
+_SAVE_EVERY_S = 5.0
+_MAX_WAITING_CLIPS = 2
+
+log = logging.getLogger(__name__)
+
+
+class PictureSource(Protocol):
+    def now(self) -> Pixels | None: ...
+    def between(self, span: Span) -> Iterable[tuple[Pixels, float]]: ...
+
+
+class EventLog:
+    def __init__(
+        self,
+        site: Site,
+        score_log: ScoreLog,
+        pictures: PictureSource,
+        adapting_cues: Mapping[str, Cue] | None = None,
+    ) -> None:
+        """`adapting_cues` are those of the camera's detector, if its model adapts."""
+        self._site, self._score_log, self._pictures = site, score_log, pictures
+        self._adapting_cues = adapting_cues or {}
+        self._open: dict[tuple[str, float], tuple[Event, float]] = {}  # as last saved, and when
+        self._cut: set[str] = set()
+        self._cutting: list[Future[None]] = []
+
+    def follow(self, ongoing: Iterable[Event], ended: Iterable[Event], time_s: float) -> None:
+        for event in ongoing:
+            key = event.kind, event.start_s
+            saved = self._open.get(key)
+            if saved is None or time_s - saved[1] >= _SAVE_EVERY_S:
+                self._open[key] = self._record(event, saved, is_ongoing=True), time_s
+            if saved and time_s >= event.start_s + _LONGEST_CLIP_S:
+                self._cut_clip(saved[0])
+        for event in ended:
+            self._end(event)
+
+    def _end(self, event: Event) -> None:
+        saved = self._open.pop((event.kind, event.start_s), None)
+        if self._adapting_cues and event.kind == UNUSUAL:
+            fades_s = (self._adapting_cues[name].fades_after_s for name in event.cues)
+            has_lasted = event.end_s - event.start_s >= min((LASTING_S, *fades_s))
+            event = replace(event, is_absorbed=has_lasted)
+        placed = self._record(event, saved, is_ongoing=False)
+        self._cut_clip(placed)
+        self._cut.discard(placed.id)
+
+    def _record(
+        self, event: Event, saved: tuple[Event, float] | None, *, is_ongoing: bool
+    ) -> Event:
+        event, unwritten = self._score_log.place(event), None
+        if saved:
+            event = replace(event, clip=saved[0].clip, thumbnail=saved[0].thumbnail)
+        elif event.alerts and (picture := self._pictures.now()) is not None:
+            event = with_clip(event, f"{slug(event.camera)}-{event.id}")
+            jpeg = thumbnail_of(picture, event)
+            unwritten = None if self._write(str(event.thumbnail), jpeg) else jpeg
+        save = partial(self._save, event, is_ongoing=is_ongoing)
+        if not saved and event.alerts:
+            log.info("%s: %s", event.camera, event.reason)
+            self._site.outbox.post(event, unwritten, save)
+        else:
+            self._site.writer.write(event.id, save)
+        self._site.outbox.follow(event, is_ongoing=is_ongoing)
+        return event
+
+    def _save(self, event: Event, store: Store, *, is_ongoing: bool) -> None:
+        self._score_log.save(event, store, is_ongoing=is_ongoing)
+        if event.kind == UNUSUAL and not is_ongoing:
+            complete_example(store, event)
+            if is_recurring(store, event):
+                events.update(store, replace(event, is_recurring=True))
+
+    def _cut_clip(self, event: Event) -> None:
+        if event.clip and event.id not in self._cut:
+            self._cut.add(event.id)
+            span = clip_span(event, _BEFORE_S + _LONGEST_CLIP_S, _BEFORE_S)
+            self._cutting = [job for job in self._cutting if not job.done()]
+            if len(self._cutting) < _MAX_WAITING_CLIPS:
+                job = self._site.cutter.submit(self._encode, event, self._pictures.between(span))
+                self._cutting.append(job)
+            else:
+                log.warning(
+                    "%s: too busy to cut a clip; the event keeps its picture.", event.camera
+                )
+
+    def _encode(self, event: Event, pictures: Iterable[tuple[Pixels, float]]) -> None:
+        """The picture is now the peak's, of which the reason speaks, if the clip reaches that."""
+        try:
+            clip, thumbnail = encode(event, pictures) or (b"", b"")
+        except (av.FFmpegError, OSError) as error:
+            log.warning("Could not cut %s: %s", event.clip, cause_of(error))
+            return
+        self._write(str(event.clip), clip)
+        if event.peak_s <= event.start_s + _LONGEST_CLIP_S:
+            self._write(str(event.thumbnail), thumbnail)
+
+    def _write(self, name: str, content: bytes) -> bool:
+        """The alert matters more than its picture, so a failure here is only logged."""
+        try:
+            if content:
+                write_atomically(self._site.folder / name, content)
+        except OSError as error:
+            log.warning("Could not write %s: %s", name, cause_of(error))
+            return False
+        return True
+
+
+class NoPictures:
+    def now(self) -> None:
+        return None
+
+    def between(self, span: Span) -> Iterable[tuple[Pixels, float]]:
+        return ()
+
+
+class Outage:
+    def __init__(self, site: Site, camera: str, kind: str, reason: str, since_s: float) -> None:
+        self.reason, self._since_s = reason, since_s
+        self._event_log = EventLog(site, ScoreLog(site, camera, since_s, {}), NoPictures())
+        self._event = Event(kind, 0.0, time.time() - since_s, 0.0, 0.0, NO_BOX, reason)
+        self._event_log.follow([self._event], [], 0.0)
+
+    def end(self) -> None:
+        self._event_log.follow([], [replace(self._event, end_s=time.time() - self._since_s)], 0.0)

@@ -1,1 +1,0 @@
-"""A results folder: the store, its queries, and what is exported from it."""

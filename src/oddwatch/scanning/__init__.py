@@ -1,0 +1,1 @@
+"""scan, from end to end."""

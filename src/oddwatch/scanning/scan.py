@@ -1,0 +1,96 @@
+"""oddwatch scan."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from oddwatch.detectors.contract import Detector
+from oddwatch.errors import FootageError
+from oddwatch.export.cutting import attach_media
+from oddwatch.export.report import EXPORTS, export
+from oddwatch.footage.discover import discover
+from oddwatch.footage.finding import survey
+from oddwatch.footage.selection import AnyFootage, Footage
+from oddwatch.model.model import Model, check_alarm_settings
+from oddwatch.model.settings import Given
+from oddwatch.model.zones import Zones
+from oddwatch.parallel.pool import start_workers
+from oddwatch.paths import StrPath, as_text
+from oddwatch.progress import OnProgress, ignore_progress
+from oddwatch.scanning.job import Scanning
+from oddwatch.scanning.models import Assigner
+from oddwatch.store.database import open_store, setting
+from oddwatch.store.events import media_in_use
+from oddwatch.store.folder import owned_folder
+from oddwatch.store.recordings import recall_survey
+from oddwatch.store.remote import local_copy
+from oddwatch.store.results import Results
+from oddwatch.store.scores import drop_stale
+
+
+def scan(
+    footage: AnyFootage,
+    output: StrPath,
+    *,
+    model: Model | StrPath | None = None,
+    fps: float | None = None,
+    detector: str | Detector | None = None,
+    settings: Mapping[str, Any] | None = None,
+    zones: Zones | None = None,
+    sensitivity: float | None = None,
+    false_alarms_per_hour: float | None = None,
+    clips: bool = True,
+    evidence: bool = False,
+    scores_csv: bool = True,
+    quick: bool = False,
+    jobs: int | None = None,
+    ray: str | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> Results:
+    """Score footage and write its events and report into the folder `output`.
+
+    `model` is a model, a model file, or a folder of them named after the cameras. Without one,
+    each camera's is learned from the footage itself. Scanning into the same folder again adds
+    what is new and redoes what changed.
+    """
+    check_alarm_settings(sensitivity, false_alarms_per_hour)
+    request = Footage.of(footage, fps)
+    assigner = Assigner(model, detector, settings, zones)
+    candidates = discover(request.locations())
+    with (
+        local_copy(output) as path,
+        owned_folder(path, EXPORTS) as folder,
+        open_store(path, create=True) as store,
+        start_workers(jobs, ray) as workers,
+    ):
+        if setting(store, "watching"):
+            raise FootageError(
+                f"{as_text(output)} belongs to oddwatch watch. Choose another folder."
+            )
+        request = replace(request, timezone=request.timezone or setting(store, "timezone"))
+        surveyed = survey(request, workers, on_progress, candidates, partial(recall_survey, store))
+        job = Scanning(store, folder, workers, surveyed, on_progress)
+        job.assign(assigner, Given(zones, sensitivity, false_alarms_per_hour), quick=quick)
+        locations = {r.location for camera in job.cameras for r in camera.recordings if r.spans}
+        earlier_media = media_in_use(store, locations)
+        keys = job.analyse(quick=quick)
+        drop_stale(store, locations, keys)
+        job.rebuild()
+        attach_media(store, folder, workers, on_progress, clips=clips, evidence=evidence)
+        export(store, folder, with_scores=scores_csv)
+        folder.withdraw(
+            (earlier_media - media_in_use(store)) | (set() if scores_csv else {"scores.csv"})
+        )
+        job.learn_from_new_footage(quick=quick)
+        results = Results(path)
+    sources = {recording.source for recording in surveyed.recordings} | set(surveyed.stamps)
+    sources |= {bad.candidate.source for bad in surveyed.unreadable}
+    results.lost_footage = any(gap.kind.is_loss and gap.source in sources for gap in results.gaps)
+    own = {camera.name for camera in job.cameras}
+    results.lost_footage |= any(
+        c.name in own and not (c.analysed_s or c.trouble_s or c.skipped_s) for c in results.cameras
+    )
+    results.published_at, results.passed_over = as_text(output), surveyed.passed_over
+    results.kept_aside = list(map(as_text, folder.kept_aside))
+    return results

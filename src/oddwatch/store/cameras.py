@@ -1,0 +1,107 @@
+"""Cameras in the store, and what people set for them on the page."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import msgspec
+
+from oddwatch.events.event import Event
+from oddwatch.model.examples import Example
+from oddwatch.model.settings import Given, PageSettings
+from oddwatch.model.zones import Zones
+from oddwatch.store.database import Store, setting
+
+MAX_EXAMPLES = 500
+
+
+def example_of(event: Event) -> Example:
+    hour = event.start_time.hour if event.start_time else None
+    boxes = tuple(box for _, box in event.track)
+    return Example(
+        event.id, event.cues, event.peak_score * event.damping, boxes, event.brightness, hour
+    )
+
+
+def page_settings(store: Store, camera: str) -> PageSettings:
+    """An example counts only if a person marked its event normal, and once that is over."""
+    query = """SELECT event_id FROM verdicts WHERE verdict = 'normal'
+        AND NOT EXISTS (SELECT 1 FROM events WHERE id = event_id AND is_ongoing)"""
+    page = _stored(store, camera)
+    accepted = {event_id for (event_id,) in store.execute(query)} if page.examples else set()
+    return replace(page, examples=tuple(e for e in page.examples if e.event_id in accepted))
+
+
+def change_page_settings(
+    store: Store, camera: str, change: Callable[[PageSettings], PageSettings]
+) -> None:
+    """The caller commits. The lock comes first, because the page and the camera both write."""
+    if not store.in_transaction:
+        store.execute("BEGIN IMMEDIATE")
+    page = msgspec.json.encode(change(_stored(store, camera))).decode()
+    store.execute("REPLACE INTO settings VALUES (?, ?)", (f"page {camera}", page))
+
+
+def complete_example(store: Store, event: Event) -> None:
+    """One that was marked while its event went on knew only part of it. The caller commits."""
+    if any(e.event_id == event.id for e in _stored(store, event.camera).examples):
+
+        def completed(page: PageSettings) -> PageSettings:
+            examples = (example_of(event) if e.event_id == event.id else e for e in page.examples)
+            return replace(page, examples=tuple(examples))
+
+        change_page_settings(store, event.camera, completed)
+
+
+def given_for(store: Store, camera: str) -> Given:
+    """As of the latest scan, or the watch's configuration."""
+    return msgspec.json.decode(setting(store, f"options {camera}") or "{}", type=Given)
+
+
+def _stored(store: Store, camera: str) -> PageSettings:
+    return msgspec.json.decode(setting(store, f"page {camera}") or "{}", type=PageSettings)
+
+
+def save_camera(
+    store: Store,
+    name: str,
+    *,
+    model: str,
+    sensitivity: float,
+    notes: Sequence[str],
+    picture: bytes,
+    zones: Zones,
+    given: Given,
+) -> None:
+    """`zones` are the model's own. The caller commits."""
+    notes_json, zones_json, given_json = (
+        msgspec.json.encode(part).decode() for part in (notes, zones, given)
+    )
+    store.execute(
+        """REPLACE INTO cameras VALUES (?1, ?2, ?3, ?4,
+            coalesce(nullif(?5, x''), (SELECT picture FROM cameras WHERE name = ?1), x''), ?6)""",
+        (name, model, sensitivity, notes_json, picture, zones_json),
+    )
+    store.execute("REPLACE INTO settings VALUES (?, ?)", (f"options {name}", given_json))
+
+
+def own_zones(store: Store, camera: str) -> Zones:
+    return msgspec.json.decode(camera_row(store, camera)["zones"], type=Zones)
+
+
+def camera_names(store: Store) -> list[str]:
+    return [name for (name,) in store.execute("SELECT name FROM cameras ORDER BY name")]
+
+
+def camera_row(store: Store, camera: str) -> sqlite3.Row:
+    row: sqlite3.Row = store.execute("SELECT * FROM cameras WHERE name = ?", (camera,)).fetchone()
+    return row
+
+
+def save_sensitivity(store: Store, camera: str, sensitivity: float, given: float | None) -> None:
+    """`given` is the one that it overrides."""
+    with store:
+        change_page_settings(
+            store, camera, lambda page: replace(page, sensitivity=sensitivity, overrides=given)
+        )
+        store.execute("UPDATE cameras SET sensitivity = ? WHERE name = ?", (sensitivity, camera))

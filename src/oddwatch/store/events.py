@@ -1,0 +1,130 @@
+"""Events in the store."""
+
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from oddwatch.events.event import MOMENT, SILENCED, TROUBLE_KINDS, Event
+from oddwatch.store.database import Store
+
+_TROUBLE_RANK = 1000.0  # a blind camera matters more than anything that it saw
+_DECODER = msgspec.json.Decoder(Event)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    camera: str | None = None
+    kind: str | None = None  # by default, every kind but moments
+    cue: str | None = None
+    from_s: float | None = None  # on the camera's timeline
+    to_s: float | None = None
+    verdict: Literal["normal", "real", "none"] | None = None
+    order: Literal["score", "time", "newest"] = "score"
+
+
+@dataclass(frozen=True)
+class Listed:
+    event: Event
+    recording_id: int
+    axis_s: float
+    is_ongoing: bool
+    verdict: str | None
+
+
+def save(
+    store: Store, event: Event, recording_id: int, origin_s: float, *, is_ongoing: bool = False
+) -> None:
+    """`origin_s` is where the recording starts on the timeline. The caller commits."""
+    place = (event.id, recording_id, event.camera, event.kind, event.leading_cue, rank(event))
+    rest = (origin_s + event.start_s, is_ongoing, _encode(event))
+    store.execute("REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*place, *rest))
+
+
+def rank(event: Event) -> float:
+    return _TROUBLE_RANK if event.kind in TROUBLE_KINDS else event.peak_score
+
+
+def update(store: Store, event: Event) -> None:
+    store.execute("UPDATE events SET detail = ? WHERE id = ?", (_encode(event), event.id))
+
+
+def find(store: Store, where: Filter, *, limit: int = -1, offset: int = 0) -> Iterator[Listed]:
+    clause, values = _clause(where)
+    order = {"score": "rank DESC", "time": "camera, axis_s", "newest": "axis_s DESC"}[where.order]
+    return select(store, f"{clause} ORDER BY {order} LIMIT ? OFFSET ?", [*values, limit, offset])
+
+
+def get(store: Store, event_id: str) -> Listed | None:
+    return next(select(store, "id = ?", [event_id]), None)
+
+
+def count(store: Store, where: Filter) -> int:
+    clause, values = _clause(where)
+    return int(store.execute(f"SELECT count(*) FROM events WHERE {clause}", values).fetchone()[0])
+
+
+def leading_cues(store: Store) -> Iterator[str]:
+    """Hops along the index, all of which DISTINCT would read."""
+    cue = ""
+    while cue := store.execute("SELECT min(cue) FROM events WHERE cue > ?", (cue,)).fetchone()[0]:
+        yield cue
+
+
+def select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:
+    verdict = "(SELECT verdict FROM verdicts WHERE event_id = id)"
+    query = f"SELECT detail, recording_id, axis_s, is_ongoing, {verdict} FROM events WHERE {clause}"
+    for detail, recording_id, axis_s, is_ongoing, said in store.execute(query, values):
+        yield Listed(_DECODER.decode(detail), recording_id, axis_s, bool(is_ongoing), said)
+
+
+def _clause(where: Filter) -> tuple[str, list[object]]:
+    tests: dict[str, object] = {
+        "camera = ?": where.camera,
+        "kind = ?": where.kind,
+        "cue = ?": where.cue,
+        "axis_s >= ?": where.from_s,
+        "axis_s <= ?": where.to_s,
+    }
+    if where.verdict == "none":
+        tests["id NOT IN (SELECT event_id FROM verdicts WHERE verdict != ?)"] = ""
+    else:
+        tests["id IN (SELECT event_id FROM verdicts WHERE verdict = ?)"] = where.verdict
+    used = {test: value for test, value in tests.items() if value is not None}
+    hidden = [] if where.kind else [MOMENT] if where.verdict == "normal" else [MOMENT, SILENCED]
+    return " AND ".join([*used, *["kind != ?"] * len(hidden)]), [*used.values(), *hidden]
+
+
+def _encode(event: Event) -> str:
+    return msgspec.json.encode(event).decode()
+
+
+def media_in_use(store: Store, locations: set[str] | None = None) -> set[str]:
+    rows = store.execute(
+        """SELECT location, json_extract(detail, '$.clip') AS clip, json_extract(detail,
+        '$.thumbnail')
+        FROM events JOIN recordings ON recording_id = recordings.id WHERE clip NOT NULL"""
+    )
+    return {
+        name
+        for location, *names in rows
+        if locations is None or location in locations
+        for name in names
+    }
+
+
+def save_verdict(store: Store, event_id: str, verdict: str | None) -> None:
+    store.execute("DELETE FROM verdicts WHERE event_id = ?", (event_id,))
+    if verdict:
+        store.execute("INSERT INTO verdicts VALUES (?, ?)", (event_id, verdict))
+
+
+def end_ongoing(store: Store) -> None:
+    with store:
+        store.execute("UPDATE events SET is_ongoing = 0 WHERE is_ongoing")
+
+
+def tally(store: Store) -> Iterator[sqlite3.Row]:
+    return store.execute("SELECT camera, kind, count(*) FROM events GROUP BY 1, 2")

@@ -1,0 +1,179 @@
+"""The summary of each camera, in all and by day."""
+
+import math
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+
+import msgspec
+
+from oddwatch.events.event import TROUBLE_KINDS, UNUSUAL
+from oddwatch.footage.wallclock import Clock
+from oddwatch.paths import natural_order
+from oddwatch.store import events
+from oddwatch.store.database import Store, clock_of
+from oddwatch.store.gaps import FootageGap
+from oddwatch.store.scores import CHUNKS
+from oddwatch.video.frames import GapKind
+from oddwatch.wording import counted, format_length
+
+_QUARTER_HOUR_S = 900  # every time zone's day begins on one
+_TROUBLE_COUNT = f"""SELECT count(*) FROM events INDEXED BY events_by_kind
+    WHERE camera = ? AND kind IN ({", ".join("?" * len(TROUBLE_KINDS))})"""
+_FIRST_SOURCES = (
+    "SELECT source FROM recordings WHERE camera = ? AND wanted != '[]' ORDER BY position LIMIT 3"
+)
+
+
+@dataclass(frozen=True)
+class Day:
+    date: str
+    analysed_s: float
+    active_s: float
+    unusual_events: int
+
+
+@dataclass(frozen=True)
+class CameraSummary:
+    name: str
+    headline: str
+    clips: int  # recordings, under the name that events.json has for them
+    first_sources: list[str]
+    analysed_s: float
+    active_s: float  # in which something moved
+    trouble_s: float  # in which the camera was covered, moved, out of focus or frozen
+    skipped_s: float
+    not_recorded_s: float  # between its first frame and its last
+    gaps: int  # stretches lost to damage
+    unusual_events: int
+    trouble_events: int
+    model: str
+    sensitivity: float
+    notes: list[str]
+    has_clock: bool
+    start_s: float  # its timeline: seconds since 1970 if it has a clock, else from 0
+    end_s: float
+    days: list[Day]
+
+
+def camera_summaries(store: Store, gaps: Sequence[FootageGap]) -> list[CameraSummary]:
+    rows = store.execute("SELECT name, model, sensitivity, notes FROM cameras").fetchall()
+    found = [
+        _summary(store, row, [gap for gap in gaps if gap.camera == row["name"]]) for row in rows
+    ]
+    return sorted(found, key=lambda summary: natural_order(summary.name))
+
+
+def _summary(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> CameraSummary:
+    name, model, sensitivity, notes = camera
+    recordings, clocks = store.execute(
+        "SELECT count(*) FILTER (WHERE wanted != '[]'), count(clock_s) = count(*) "
+        "FROM recordings WHERE camera = ?",
+        (name,),
+    ).fetchone()
+    analysed_s, active_s, trouble_s, start_s, end_s = store.execute(
+        f"""SELECT total(analysed_s), total(active_s), total(trouble_s),
+        min(axis_s + chunks.start_s),
+        max(axis_s + chunks.end_s) FROM {CHUNKS} WHERE camera = ?""",
+        (name,),
+    ).fetchone()
+    first_s, last_s = store.execute(
+        "SELECT min(axis_s), max(axis_s + duration_s) FROM recordings WHERE camera = ?", (name,)
+    ).fetchone()
+    unusual = events.count(store, events.Filter(camera=name, kind=UNUSUAL))
+    (trouble,) = store.execute(_TROUBLE_COUNT, (name, *TROUBLE_KINDS)).fetchone()
+    losses = sum(gap.kind.is_loss for gap in gaps)
+    skipped_s, not_recorded_s = (
+        sum((gap.end_s or 0) - (gap.start_s or 0) for gap in gaps if gap.kind is kind)
+        for kind in (GapKind.SKIPPED, GapKind.NOT_RECORDED)
+    )
+    if skipped_s or start_s is None:
+        start_s, end_s = first_s or 0.0, last_s or 0.0
+    return CameraSummary(
+        name=name,
+        headline=_headline(
+            analysed_s, trouble_s, skipped_s, not_recorded_s, losses, unusual, trouble
+        ),
+        clips=recordings,
+        first_sources=[source for (source,) in store.execute(_FIRST_SOURCES, (name,))],
+        analysed_s=round(analysed_s, 3),
+        active_s=round(active_s, 3),
+        trouble_s=round(trouble_s, 3),
+        skipped_s=round(skipped_s, 3),
+        not_recorded_s=round(not_recorded_s, 3),
+        gaps=losses,
+        unusual_events=unusual,
+        trouble_events=trouble,
+        model=model,
+        sensitivity=sensitivity,
+        notes=msgspec.json.decode(notes),
+        has_clock=bool(clocks),
+        start_s=start_s,
+        end_s=end_s,
+        days=_days(store, name) if clocks else [],
+    )
+
+
+def _headline(
+    analysed_s: float,
+    trouble_s: float,
+    skipped_s: float,
+    not_recorded_s: float,
+    losses: int,
+    unusual: int,
+    trouble: int,
+) -> str:
+    caveats = []
+    if trouble_s:
+        caveats.append(f"{format_length(trouble_s)} could not be judged: see camera trouble")
+    elif trouble:
+        caveats.append(f"{counted(trouble, 'spell')} of camera trouble")
+    if skipped_s:
+        caveats.append(f"{format_length(skipped_s)} skipped")
+    if not_recorded_s:
+        caveats.append(f"{format_length(not_recorded_s)} not recorded")
+    if losses:
+        caveats.append(f"{counted(losses, 'gap')} in the footage")
+    length = format_length(analysed_s)
+    if unusual:
+        finding = f"{counted(unusual, 'unusual event')} in {length}"
+    elif not analysed_s:
+        finding = "Nothing could be analysed"
+    elif caveats:
+        finding = f"No event in the {length} that could be analysed"
+    else:
+        finding = f"Nothing unusual in {length}"
+    return "; ".join([finding, *caveats])
+
+
+def _days(store: Store, name: str) -> list[Day]:
+    clock = clock_of(store)
+    totals: dict[date, Counter[str]] = defaultdict(Counter)
+    for quarter, analysed_s, active_s in store.execute(
+        f"""SELECT CAST((axis_s + chunks.start_s) / ? AS INTEGER),
+            total(analysed_s), total(active_s)
+        FROM {CHUNKS} WHERE camera = ? GROUP BY 1""",
+        (_QUARTER_HOUR_S, name),
+    ):
+        day = clock.at(quarter * _QUARTER_HOUR_S).date()
+        totals[day].update(analysed=analysed_s, active=active_s)
+    for day, count in _unusual_by_day(store, name, clock):
+        totals[day].update(events=count)
+    return [
+        Day(day.isoformat(), total["analysed"], total["active"], total["events"])
+        for day, total in sorted(totals.items())
+    ]
+
+
+def _unusual_by_day(store: Store, name: str, clock: Clock) -> Iterator[tuple[date, int]]:
+    """A count for each day runs along the index, where GROUP BY would sort every event."""
+    onward = "FROM events INDEXED BY events_by_time WHERE camera = ? AND kind = ? AND axis_s >= ?"
+    values = (name, UNUSUAL, -math.inf)
+    while first := store.execute(f"SELECT axis_s {onward} ORDER BY 1 LIMIT 1", values).fetchone():
+        day = clock.at(first["axis_s"]).date()
+        midnight_s = clock.epoch_s(datetime.combine(day + timedelta(days=1), time()))
+        counting = f"SELECT count(*) {onward} AND axis_s < ?"
+        yield day, store.execute(counting, (*values, midnight_s)).fetchone()[0]
+        values = (name, UNUSUAL, max(midnight_s, math.nextafter(first["axis_s"], math.inf)))

@@ -1,0 +1,178 @@
+"""Recordings in the store."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import fields, replace
+from pathlib import Path
+
+import msgspec
+
+from oddwatch.errors import UsageError
+from oddwatch.footage.camera import Camera, DatedRecording
+from oddwatch.footage.discover import Candidate, Unreadable
+from oddwatch.footage.grouping import EXEMPLARS, Known
+from oddwatch.footage.names import time_in_path
+from oddwatch.footage.selection import Footage
+from oddwatch.paths import locate, natural_order
+from oddwatch.store.cameras import camera_names
+from oddwatch.store.database import Store, setting
+from oddwatch.video.frames import Span, merged
+from oddwatch.video.recording import Recording
+
+
+def wanted_before(store: Store, location: str) -> list[Span]:
+    row = store.execute("SELECT wanted FROM recordings WHERE location = ?", (location,)).fetchone()
+    return [Span(*pair) for pair in msgspec.json.decode(row[0])] if row else []
+
+
+def save_recordings(store: Store, camera: Camera, stamps: dict[str, str]) -> None:
+    with store:
+        for recording in camera.recordings:
+            location = recording.location
+            earlier = wanted_before(store, location)
+            spans = (s for s in merged([*earlier, *recording.spans]) if recording.seconds_in(s))
+            wanted = [(span.start_s, span.start_s + recording.seconds_in(span)) for span in spans]
+            store.execute(
+                """INSERT INTO recordings (location, source, camera, stamp, clock_s, duration_s,
+                wanted, survey)
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (location) DO UPDATE SET
+                    source = ?2, camera = ?3, stamp = ?4, clock_s = ?5, duration_s = ?6,
+                    wanted = ?7, survey = ?8, problem = NULL""",
+                (
+                    location, recording.source, camera.name, stamps[location], recording.clock_s,
+                    recording.duration_s, msgspec.json.encode(wanted).decode(),
+                    _encode_survey(recording),
+                ),
+            )  # fmt: skip
+
+
+def with_earlier_parts(store: Store, camera: Camera) -> Camera:
+    """Scanning one part of a file must not cost the results of its other parts."""
+    query = """SELECT start_s, end_s FROM recordings
+        JOIN segments ON recording_id = recordings.id WHERE location = ?"""
+
+    def widened(recording: DatedRecording) -> DatedRecording:
+        earlier = [Span(*row) for row in store.execute(query, (recording.location,))]
+        return replace(recording, spans=merged([*recording.spans, *earlier]))
+
+    return Camera(camera.name, tuple(widened(r) if r.spans else r for r in camera.recordings))
+
+
+def save_unreadable(store: Store, unreadable: Iterable[Unreadable], camera: str | None) -> None:
+    """Results from when the file could still be read are kept."""
+    rows = ((u.candidate.location, u.candidate.source, u.reason, camera) for u in unreadable)
+    with store:
+        store.executemany(
+            """INSERT INTO recordings (location, source, problem, blamed_on) VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT (location) DO UPDATE SET problem = ?3, blamed_on = ?4, stamp = NULL""",
+            rows,
+        )
+
+
+def put_in_order(store: Store) -> None:
+    """Lay recordings on their camera's timeline: by the clock if all have one, else end to end."""
+    with store:
+        # Two files may have been named alike from different working directories.
+        twice = """SELECT source FROM recordings WHERE survey NOT NULL GROUP BY source
+            HAVING count(*) > 1"""
+        store.execute(f"UPDATE recordings SET source = location WHERE source IN ({twice})")
+        store.execute(
+            """DELETE FROM cameras WHERE name NOT IN (SELECT camera FROM recordings
+            WHERE camera NOT NULL)"""
+        )
+        for (camera,) in store.execute(
+            "SELECT DISTINCT camera FROM recordings WHERE camera NOT NULL"
+        ).fetchall():
+            query = "SELECT id, location, clock_s, duration_s FROM recordings WHERE camera = ?"
+            recordings = store.execute(query, (camera,)).fetchall()
+            recordings.sort(
+                key=lambda recording: (
+                    recording["clock_s"] or 0.0,
+                    natural_order(recording["location"]),
+                )
+            )
+            has_clock = all(recording["clock_s"] is not None for recording in recordings)
+            end_s, rows = 0.0, []
+            for position, recording in enumerate(recordings):
+                axis_s = max(recording["clock_s"], end_s - 2) if has_clock else end_s
+                end_s = axis_s + recording["duration_s"]
+                rows.append((position, axis_s, recording["id"]))
+            store.executemany("UPDATE recordings SET position = ?, axis_s = ? WHERE id = ?", rows)
+
+
+def recall_survey(store: Store, candidate: Candidate, stamp: str) -> Recording | None:
+    query = "SELECT survey FROM recordings WHERE location = ? AND stamp = ? AND stamp != ''"
+    row = store.execute(query, (candidate.location, stamp)).fetchone()
+    return replace(decode_survey(row["survey"]), path=candidate.path) if row else None
+
+
+def known_cameras(store: Store, request: Footage) -> Known:
+    """Files stay with their cameras, whose verdicts hang on them, until --group-by changes."""
+    cameras = []
+    for name in camera_names(store):
+        query = (
+            "SELECT survey, clock_s FROM recordings WHERE camera = ? AND survey NOT NULL "
+            "ORDER BY position DESC LIMIT ?"
+        )
+        rows = store.execute(query, (name, EXEMPLARS)).fetchall()[::-1]
+        cameras.append(
+            Camera(name, tuple(_recording(survey, clock_s, request) for survey, clock_s in rows))
+        )
+    is_same_rule = setting(store, "group_by") in (None, request.group_by)
+    homes = store.execute(
+        "SELECT location, camera FROM recordings WHERE camera NOT NULL AND ?", (is_same_rule,)
+    )
+    return Known([camera for camera in cameras if camera.recordings], dict(homes.fetchall()))
+
+
+def _recording(survey: bytes, clock_s: float | None, request: Footage) -> DatedRecording:
+    recording, named = decode_survey(survey), None
+    with suppress(UsageError):  # an earlier run's files may be named another way
+        named = time_in_path(
+            recording.path, is_folder=recording.is_folder, name_format=request.name_format
+        )
+    return DatedRecording.of(recording, clock_s, named=named)
+
+
+def decode_survey(survey: bytes) -> Recording:
+    path, own = msgspec.msgpack.decode(survey)
+    recording = msgspec.convert({**own, "path": Path()}, Recording)
+    return replace(recording, path=locate(os.fsdecode(path)))
+
+
+def _encode_survey(recording: Recording) -> bytes:
+    own = {f.name: getattr(recording, f.name) for f in fields(Recording) if f.name != "path"}
+    return msgspec.msgpack.encode((os.fsencode(str(recording.path.absolute())), own))
+
+
+def add_connection(store: Store, location: str, camera: str, clock_s: float, wanted: bool) -> int:
+    """One connection to a live camera is a recording."""
+    added = store.execute(
+        """INSERT INTO recordings (location, source, camera, clock_s, axis_s, wanted, position)
+        VALUES (?1, ?2, ?2, ?3, ?3, ?4, (SELECT coalesce(max(position), 0) + 1
+        FROM recordings WHERE camera = ?2))""",
+        (location, camera, clock_s, "[[0, 0]]" if wanted else "[]"),
+    )
+    return added.lastrowid or 0
+
+
+def save_duration(store: Store, recording_id: int, duration_s: float) -> None:
+    store.execute("UPDATE recordings SET duration_s = ? WHERE id = ?", (duration_s, recording_id))
+
+
+def recording_starts(store: Store, camera: str, limit: int) -> list[tuple[float, str]]:
+    query = "SELECT axis_s, source FROM recordings WHERE camera = ? ORDER BY position LIMIT ?"
+    return [tuple(row) for row in store.execute(query, (camera, limit))]
+
+
+def neighbour(store: Store, recording_id: int, step: int) -> tuple[Recording | None, bool]:
+    """The one so many places later, and whether it carries on from the one before it."""
+    row = store.execute(
+        """SELECT survey, EXISTS (SELECT 1 FROM segments WHERE recording_id = recordings.id
+            AND start_s = 0 AND is_joined)
+        FROM recordings WHERE survey NOT NULL
+            AND (camera, position) = (SELECT camera, position + ? FROM recordings WHERE id = ?)""",
+        (step, recording_id),
+    ).fetchone()
+    return (decode_survey(row[0]), bool(row[1])) if row else (None, False)

@@ -1,0 +1,100 @@
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT);
+
+CREATE TABLE cameras (
+    name TEXT PRIMARY KEY,
+    model TEXT NOT NULL,
+    sensitivity REAL NOT NULL,  -- chunks hold scores at sensitivity 1
+    notes TEXT NOT NULL,        -- a JSON list
+    picture BLOB NOT NULL,      -- JPEG
+    zones TEXT NOT NULL         -- JSON
+);
+
+-- A file, a folder of frames, or one connection to a live camera.
+CREATE TABLE recordings (
+    id INTEGER PRIMARY KEY,
+    location TEXT NOT NULL UNIQUE,  -- absolute
+    source TEXT NOT NULL,           -- as the user gave it
+    camera TEXT,                    -- NULL if it could never be opened
+    blamed_on TEXT,                 -- then, the camera that its name suggests
+    problem TEXT,                   -- why it cannot be opened
+    stamp TEXT,                     -- size and time of the file when it was surveyed
+    clock_s REAL,
+    duration_s REAL NOT NULL DEFAULT 0,
+    wanted TEXT NOT NULL DEFAULT '[]',  -- the spans that were asked for, as JSON
+    position INTEGER NOT NULL DEFAULT 0,
+    axis_s REAL NOT NULL DEFAULT 0,     -- where it starts on its camera's timeline
+    survey BLOB
+);
+CREATE INDEX recordings_in_order ON recordings (camera, position);
+
+-- The part of a recording that one unit of work covered. It is written whole or not at all.
+CREATE TABLE segments (
+    id INTEGER PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    unit_key TEXT NOT NULL,
+    is_joined INTEGER NOT NULL,  -- whether the recording carries on from the one before
+    reasons TEXT NOT NULL        -- the detector's cues in order, as JSON
+);
+CREATE INDEX segments_in_order ON segments (recording_id, start_s);
+CREATE INDEX segments_by_key ON segments (unit_key);
+
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY,
+    segment_id INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    first_frame INTEGER NOT NULL,
+    peak REAL,
+    analysed_s REAL NOT NULL,
+    active_s REAL NOT NULL,
+    trouble_s REAL NOT NULL,
+    has_condition INTEGER NOT NULL,
+    UNIQUE (segment_id, start_s)
+);
+-- Apart from their totals, so that an overview of a month reads no samples.
+CREATE TABLE samples (
+    chunk_id INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE,
+    packed BLOB NOT NULL
+);
+
+CREATE TABLE gaps (
+    segment_id INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL
+);
+CREATE INDEX gaps_by_segment ON gaps (segment_id);
+
+CREATE TABLE events (
+    id TEXT PRIMARY KEY,
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    camera TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    cue TEXT NOT NULL,
+    rank REAL NOT NULL,    -- higher comes first
+    axis_s REAL NOT NULL,
+    is_ongoing INTEGER NOT NULL DEFAULT 0,
+    detail TEXT NOT NULL   -- the whole event, as JSON
+);
+CREATE INDEX events_by_rank ON events (rank);
+CREATE INDEX events_by_camera ON events (camera, rank, kind, cue);
+CREATE INDEX events_by_time ON events (camera, axis_s, kind);
+CREATE INDEX events_by_recording ON events (recording_id);
+CREATE INDEX events_by_kind ON events (kind, rank);
+CREATE INDEX events_by_cue ON events (cue, rank, kind, camera);
+CREATE INDEX events_latest ON events (axis_s);
+
+CREATE TABLE verdicts (event_id TEXT PRIMARY KEY, verdict TEXT NOT NULL);
+
+CREATE TABLE alerts (
+    id INTEGER PRIMARY KEY,
+    event_id TEXT NOT NULL,
+    channel TEXT NOT NULL,
+    state TEXT NOT NULL,  -- waiting, held, sent, or suppressed and why
+    attempts INTEGER NOT NULL DEFAULT 0,
+    due_s REAL NOT NULL,
+    UNIQUE (event_id, channel)
+);
+CREATE INDEX alerts_waiting ON alerts (channel, state, due_s);

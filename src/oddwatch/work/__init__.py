@@ -1,1 +1,0 @@
-"""Units of work, and running them here, over a pool or over Ray."""

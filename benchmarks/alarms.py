@@ -3,6 +3,7 @@
 python -m benchmarks.alarms [PATTERN]
 """
 
+import tempfile
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +16,6 @@ from oddwatch.demo.camera import Camera
 from oddwatch.detectors.scene.detector import Scene
 from oddwatch.evaluation import metrics
 from oddwatch.evaluation.layouts import open_dataset
-from oddwatch.events.builder import EventBuilder
-from oddwatch.events.samples import Sample, Status, to_records
 from oddwatch.video import reader
 from oddwatch.video.frames import Frame
 
@@ -46,10 +45,11 @@ def varied_walkers(hours: float, seed: int) -> list:
 
 def raw_scores(model, path, fps=None):
     """For each frame, its time and each cue's raw score."""
-    pipeline, raw, rows = Pipeline(model), [0.0] * (1 + len(model.reasons)), []
+    pipeline, raw, rows = Pipeline(model, with_heat=True), [0.0] * (1 + len(model.reasons)), []
     for frame in reader.read(reader.probe(path, fps), model.frame_spec):
         if isinstance(frame, Frame):
-            raw = pipeline.push(frame, frame.time_s).raw or raw  # a skipped frame repeats
+            observed = pipeline.observe(frame, frame.time_s, None, "")
+            raw = pipeline.score(frame, observed).raw or raw  # a skipped frame repeats
             rows.append([frame.time_s, *raw[1:]])
     return np.array(rows)
 
@@ -65,16 +65,12 @@ def scores_of(model, raw, without=None):
 
 def promise(hours: float = 1.5) -> dict:
     model = oddwatch.learn(filmed("walkers-a", CAMERA, varied_walkers(hours, 1), hours))
-    raw = raw_scores(model, filmed("walkers-bb", CAMERA, varied_walkers(hours, 2), hours))
-    observed = {}
+    footage, observed = filmed("walkers-bb", CAMERA, varied_walkers(hours, 2), hours), {}
     for rate in RATES:
-        scores, builder = scores_of(model.with_alarm(None, rate), raw), EventBuilder(model.reasons)
-        boxes = ((n % 2 / 2, 0, n % 2 / 2 + 0.1, 0.1) for n in range(len(raw)))
-        samples = (
-            Sample(t, s, Status.ANALYSED, box=b)
-            for t, s, b in zip(raw[:, 0], scores, boxes, strict=True)
-        )
-        observed[str(rate)] = len(builder.push(to_records(samples)) + builder.finish()) / hours
+        with tempfile.TemporaryDirectory() as folder:
+            options = {"model": model, "false_alarms_per_hour": rate, "clips": False}
+            (camera,) = oddwatch.scan(footage, folder, **options).cameras
+            observed[str(rate)] = camera.unusual_events / hours
     return observed
 
 

@@ -8,15 +8,17 @@ import numpy as np
 
 from benchmarks.common import WORK
 from oddwatch.events.event import Event
-from oddwatch.events.samples import NO_BOX, Chunk, Sample, Status
+from oddwatch.events.samples import NO_BOX, Block, Sample, Scored, Status
 from oddwatch.export.report import report_html
+from oddwatch.model.settings import Given
 from oddwatch.model.zones import Zones
 from oddwatch.store import events
 from oddwatch.store.cameras import save_camera
+from oddwatch.store.chunks import Chunk
 from oddwatch.store.database import open_store
 from oddwatch.store.gaps import find_gaps
 from oddwatch.store.overview import camera_summaries
-from oddwatch.store.scores import add_scores, add_segment
+from oddwatch.store.scores import add_chunks, add_segment
 from oddwatch.video.frames import Span
 
 START_S = 1_798_761_600
@@ -28,27 +30,26 @@ def build(hours: int, event_count: int) -> Path:
     folder.mkdir(parents=True)
     scores = random.random((60, 600)) * 0.5
     scores[::10, 300:330] = 1.5
-    hour = [
-        Chunk.of(
-            [Sample(60 * m + n / 10, s, Status.ANALYSED) for n, s in enumerate(row)], 600 * m, 0.1
-        )
+    minutes = [
+        [
+            Sample(60 * m + n / 10, Status.ANALYSED, [Scored(m, 0, score, NO_BOX)])
+            for n, score in enumerate(row)
+        ]
         for m, row in enumerate(scores)
     ]
+    hour = [Chunk.of(Block.of(samples), 600 * m, 0.1) for m, samples in enumerate(minutes)]
     with open_store(folder, create=True) as store, store:
-        save_camera(store, "street", model="", sensitivity=1, notes=[], picture=b"", zones=Zones())
+        blank = {"model": "", "notes": [], "picture": b"", "zones": Zones(), "given": Given()}
+        save_camera(store, "street", sensitivity=1, **blank)
         for number in range(hours):
             store.execute(
-                """INSERT INTO clips (id, location, source, camera, clock_s, axis_s,
+                """INSERT INTO recordings (id, location, source, camera, clock_s, axis_s,
                 duration_s, position, wanted)
                 VALUES (?1, ?1, ?1, 'street', ?2, ?2, 3600, ?1, '[[0, 3600]]')""",
                 (number, START_S + 3600 * number),
             )
             reasons = {"speed": "Fast", "size": "Large"}
-            add_scores(
-                store,
-                add_segment(store, str(number), Span(), key="", reasons=reasons, is_joined=False),
-                hour,
-            )
+            add_chunks(store, add_segment(store, number, Span(), reasons), hour)
         event = Event("unusual", 0, 2, 1, 1, NO_BOX, "Fast (centre)", camera="street")
         for number, score in enumerate((1 + random.exponential(size=event_count)).tolist()):
             clip, start_s = divmod(number * 3600 * hours / event_count, 3600)

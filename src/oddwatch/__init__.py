@@ -13,6 +13,7 @@ _HOMES = {
     "errors": ("FootageError", "ModelError", "OddwatchError", "UsageError"),
     "evaluation.evaluate": ("evaluate",),
     "events.event": ("Event",),
+    "events.tracks": ("Track",),
     "footage.selection": ("Footage",),
     "training.learn": ("FootageWarning", "GapWarning", "learn"),
     "scanning.scan": ("scan",),
@@ -21,7 +22,7 @@ _HOMES = {
     "model.file": ("load_model", "save_model"),
     "model.model": ("Model",),
     "model.zones": ("Zones",),
-    "analysis.monitor": ("Monitor",),
+    "analysis.monitor": ("Monitor", "Region"),
     "store.results": ("Results",),
     "video.frames": ("FrameSpec",),
 }
@@ -29,6 +30,7 @@ __all__ = [name for names in _HOMES.values() for name in names]
 
 if TYPE_CHECKING:
     from oddwatch.analysis.monitor import Monitor as Monitor
+    from oddwatch.analysis.monitor import Region as Region
     from oddwatch.detectors.contract import Cue as Cue
     from oddwatch.detectors.contract import Detector as Detector
     from oddwatch.detectors.contract import MergingDetector as MergingDetector
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from oddwatch.errors import UsageError as UsageError
     from oddwatch.evaluation.evaluate import evaluate as evaluate
     from oddwatch.events.event import Event as Event
+    from oddwatch.events.tracks import Track as Track
     from oddwatch.export.summary import summary as summary
     from oddwatch.footage.selection import Footage as Footage
     from oddwatch.live.watch import watch as watch

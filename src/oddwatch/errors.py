@@ -19,6 +19,10 @@ class ModelError(OddwatchError):
     """A model file is missing, damaged or unsuitable."""
 
 
+class BusyError(OddwatchError):
+    """Another oddwatch is writing there."""
+
+
 def missing_extra(extra: str, need: str) -> OddwatchError:
     return OddwatchError(f'{need}. In your clone of oddwatch, run: pip install ".[{extra}]"')
 

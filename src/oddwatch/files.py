@@ -9,7 +9,7 @@ from pathlib import Path
 import charset_normalizer
 import filelock
 
-from oddwatch.errors import OddwatchError
+from oddwatch.errors import BusyError, OddwatchError
 from oddwatch.paths import as_text
 
 SIGNATURE = "Made by oddwatch"  # in the metadata of pictures and videos
@@ -48,7 +48,7 @@ def exclusive(lock_file: Path, guarded: Path) -> Iterator[None]:
     try:
         lock = filelock.FileLock(lock_file).acquire(blocking=False)
     except filelock.Timeout:
-        raise OddwatchError(
+        raise BusyError(
             f"Another oddwatch is writing to {as_text(guarded)}. Wait for it to finish."
         ) from None
     with lock:

@@ -1,69 +1,82 @@
-import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from oddwatch.events.builder import EventBuilder
-from oddwatch.events.samples import Sample, Status, to_records
+from oddwatch.events.decisions import Decisions
+from oddwatch.events.samples import Block, Sample, Scored, Status
+from oddwatch.events.tracks import Paths
+from oddwatch.features.tracker import Position
+from oddwatch.model.zones import Zones
 
-HERE, THERE = (0.1, 0.1, 0.2, 0.2), (0.7, 0.7, 0.8, 0.8)
-
-
-def records(scores, box=lambda score: HERE if score >= 0.7 else THERE):
-    return to_records(
-        Sample(n / 10, score, Status.ANALYSED, box=box(score)) for n, score in enumerate(scores)
-    )
-
-
-def build(*parts, sensitivity=1.0):
-    builder = EventBuilder({"speed": "Fast"}, sensitivity)
-    return [event for part in parts for event in builder.push(part)] + builder.finish()
+HERE, THERE = (0.125, 0.125, 0.25, 0.25), (0.75, 0.75, 0.875, 0.875)
+REASONS = {"speed": "Fast", "stay": "Stays"}
 
 
-def spans(*parts, **options):
-    return [(round(event.start_s, 1), round(event.end_s, 1)) for event in build(*parts, **options)]
+def samples(*things):
+    """Each thing is its scores and its box, and is there while it has a score."""
+    made = [
+        Sample(n / 10, Status.ANALYSED, [], positions=[])
+        for n in range(max(len(t[0]) for t in things))
+    ]
+    for track, (scores, box) in enumerate(things, 1):
+        for sample, score in zip(made, scores, strict=False):
+            if score:
+                sample.regions.append(Scored(track, 0, score, box))
+                sample.positions.append(Position(track, box, True, None))
+    return made
 
 
-def test_hysteresis_a_minimum_length_and_merging():
-    assert spans(records([0.8] * 9)) == []
-    assert spans(records([0, 3, 3, 0])) == []
-    assert spans(records([0.8, 1, 1, 1, 0.8, 0.8, 0.5, 0.8])) == [(0.1, 0.5)]
-    assert spans(records([1] * 3 + [0.1] * 15 + [1] * 3)) == [(0, 2)]
-    assert spans(records([1] * 3 + [0.1] * 25 + [1] * 3)) == [(0, 0.2), (2.8, 3)]
-    assert spans(records([0.6] * 5), sensitivity=2) == [(0, 0.4)]
+def build(made, parts=1, **decisions):
+    paths, events = Paths(), []
+    builder = EventBuilder(REASONS, paths.track)
+    for start in range(0, len(made), size := -(-len(made) // parts)):
+        for sample in made[start : start + size]:
+            paths.add(sample)
+        events += builder.push(
+            Decisions(**decisions).apply(Block.of(made[start : start + size]), list(REASONS))
+        )
+    return sorted(events + builder.finish(), key=lambda event: (event.start_s, event.id))
 
 
-def test_something_that_arrives_and_then_stays_is_one_event():
-    assert spans(records([1] * 3 + [0.1] * 120 + [1] * 3, box=lambda _: HERE)) == [(0, 12.5)]
+def spans(scores, **decisions):
+    return [(event.start_s, event.end_s) for event in build(samples((scores, HERE)), **decisions)]
+
+
+def test_a_minimum_length_and_a_sensitivity():
+    assert spans([0.8] * 9) == []
+    assert spans([0, 3, 3, 0]) == spans([3, 0.1, 3, 0.1, 3]) == []
+    assert spans([0.8, 1, 1, 1, 0.8, 0]) == [(0.1, 0.4)]
+    assert spans([0.6] * 5, sensitivity=2) == [(0, 0.4)]
+
+
+def test_an_event_stays_open_while_its_thing_is_there():
+    assert spans([1] * 3 + [0.1] * 998) == [(0, 100)]
+    (event,) = build(samples(([0.1] * 130 + [1] * 9, HERE)))
+    assert (event.began_s, event.start_s) == (0, 13)
 
 
 def test_an_event_has_its_peak_its_place_and_a_bounded_track():
-    (event,) = build(records([1.5] * 9000 + [2.5] + [1.5] * 99))
-    assert (event.peak_s, event.peak_score, event.box, event.reason) == (
-        900,
-        2.5,
-        HERE,
-        "Fast (top left)",
-    )
-    assert 100 < len(event.track) <= 240
+    (event,) = build(samples(([1.5] * 9000 + [2.5] + [1.5] * 99, HERE)))
+    assert (event.peak_s, event.peak_score, event.box) == (900, 2.5, HERE)
+    assert event.reason == "Fast (top left)" and 100 < len(event.track) <= 245
+
+
+def test_two_things_at_once_are_two_events_whatever_their_cues():
+    made = samples(([9] * 600, HERE), ([0] * 300 + [1.1] * 30, THERE))
+    strong, weak = build(made)
+    assert (strong.box, weak.box, weak.start_s, weak.end_s) == (HERE, THERE, 30, 32.9)
+    assert strong.track_id != weak.track_id
+    left = Zones(ignore=(((0, 0), (0.5, 0), (0.5, 1), (0, 1)),))
+    assert build(made, zones=left) == [weak]
 
 
 @given(
-    st.lists(st.tuples(st.sampled_from([0, 0.3, 0.8, 1.2, 3]), st.integers(1, 30)), max_size=20),
-    st.integers(1, 60),
-    st.booleans(),
+    st.lists(
+        st.tuples(st.sampled_from([0.1, 0.8, 1.2, 3]), st.integers(1, 30)), min_size=1, max_size=20
+    ),
+    st.integers(2, 60),
 )
-def test_events_do_not_depend_on_how_samples_are_cut_up(runs, pieces, in_one_place):
+def test_events_do_not_depend_on_how_samples_are_cut_up(runs, parts):
     scores = [score for score, length in runs for _ in range(length)]
-    whole = records(scores, lambda _: HERE) if in_one_place else records(scores)
-    assert build(whole) == build(*np.array_split(whole, pieces))
-
-
-def test_a_lasting_event_does_not_mask_another_elsewhere():
-    samples = [Sample(n / 10, 1.3, Status.ANALYSED, 0, 0b01, HERE) for n in range(600)]
-    samples[300:330] = [Sample(n / 10, 4, Status.ANALYSED, 1, 0b11, THERE) for n in range(300, 330)]
-    builder = EventBuilder({"stay": "Stays", "speed": "Fast"})
-    events = builder.push(to_records(samples)) + builder.finish()
-    assert [(e.reason, e.start_s, e.end_s) for e in events] == [
-        ("Fast (bottom right)", 30, 32.9),
-        ("Stays (top left)", 0, 59.9),
-    ]
+    made = samples((scores, HERE), (scores[::-2], THERE))
+    assert build(made) == build(made, parts)

@@ -12,8 +12,6 @@ from oddwatch.demo import scenarios
 from oddwatch.footage.finding import arrange, survey
 from oddwatch.parallel.workers import Workers
 from oddwatch.progress import ignore_progress
-from oddwatch.store.database import open_store
-from oddwatch.store.scores import done_keys
 from oddwatch.video import reader
 from tests.support.footage import RUNNER_AT_S, colour_frames, encode, rows
 
@@ -163,7 +161,7 @@ def test_an_event_across_segments_is_one_event(odd, model, tmp_path, names):
     assert event.source.endswith(names[1]) and event.end_s > 5
     assert event.start_s == pytest.approx(RUNNER_AT_S + 0.7 - 4, abs=0.4)
     assert reader.probe(tmp_path / "out" / event.clip).duration_s == pytest.approx(
-        event.end_s - event.start_s + 4, abs=0.3
+        event.end_s - event.began_s + 4, abs=0.3
     )
     assert len(event.evidence) >= 2
     assert [row["frame"] for row in rows(tmp_path / "out" / "scores.csv")] == [
@@ -188,8 +186,6 @@ def test_numbered_files_in_two_units_are_joined_only_if_they_carry_on(
     encode(tmp_path / "in/1.mp4", frames[:480], fps=10)
     encode(tmp_path / "in/2.mp4", frames[480:] if events == 1 else frames[150:480], fps=10)
     results = oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False)
-    with open_store(results.folder) as store:
-        assert len(done_keys(store)) == 2
     assert [event.cues[0] for event in results.events] == ["stay"] * events
     assert (results.events[0].end_s > 55) == (events == 1)
 

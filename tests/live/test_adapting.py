@@ -21,19 +21,21 @@ def test_a_week_on_a_driveway(tmp_path):
             [True],
             [True],
         ], "it may be a prowler, so only a person may accept it"
-        set_verdict(drive.store, parkings[-1][0], "normal")
+        set_verdict(tmp_path, drive.store, parkings[-1][0], "normal")
         assert not drive.show(5, 19, parking(5), 40)
 
         (by_day,) = drive.show(6, 11, walker(), 20)
-        set_verdict(drive.store, by_day, "normal")
+        set_verdict(tmp_path, drive.store, by_day, "normal")
         assert not drive.show(6, 12, walker(), 20)
         assert len(drive.show(6, 23, walker(), 20)) == 1
-        set_verdict(drive.store, by_day, None)
+        set_verdict(tmp_path, drive.store, by_day, None)
         assert len(drive.show(7, 12, walker(), 20)) == 1
 
+        assert not events.count(drive.store, events.Filter(cue="stay")), "nor their earlier likes"
+        set_verdict(tmp_path, drive.store, parkings[-1][0], None)
         prune(tmp_path, drive.store, MONDAY_S + 99 * 86400, days=1, gigabytes=10)
         left = [listed.event for listed in events.find(drive.store, events.Filter())]
-        assert len(left) == 5 and all(event.is_absorbed for event in left), "they await review"
+        assert sum(event.is_absorbed for event in left) == len(left) == 5, "they await review"
         assert len(list(tmp_path.glob("models/drive/2027-*.model"))) == 7
 
 
@@ -80,11 +82,12 @@ def test_normal_on_an_event_that_still_goes_on_covers_all_of_it(tmp_path, model)
         for picture, time_s in pictures:
             for listed in list(events.find(drive.store, events.Filter(verdict="none"))):
                 assert listed.is_ongoing
-                set_verdict(drive.store, listed.event, "normal")
+                set_verdict(tmp_path, drive.store, listed.event, "normal")
             yield picture, time_s
 
     with driveway(tmp_path, model=str(model)) as drive:
-        assert len(drive.push(MONDAY_S + 12 * 3600, marking(DAY.film(scenarios.cart(2), 16)))) == 1
+        drive.push(MONDAY_S + 12 * 3600, marking(DAY.film(scenarios.cart(2), 16)))
+        assert events.count(drive.store, events.Filter(verdict="normal")) == 1
         assert not drive.show(1, 12, scenarios.cart(2), 16)
 
 
@@ -92,7 +95,7 @@ def test_the_configuration_applies_afresh_at_each_start(tmp_path):
     everything = ((0, 0.2), (1, 0.2), (1, 1), (0, 1))
     with driveway(tmp_path, learn_s=20, ignore=(everything,)) as drive:
         drive.show(0, 9, [], 22)
-        set_zones(drive.store, "drive", oddwatch.Zones())  # "Clear all"
+        set_zones(tmp_path, drive.store, "drive", oddwatch.Zones())  # "Clear all"
         assert not drive.show(0, 10, scenarios.runner(1), 6)
     with driveway(tmp_path, learn_s=20) as drive:
         assert drive.show(0, 11, scenarios.runner(1), 6)
@@ -115,11 +118,11 @@ def test_a_zone_that_is_drawn_applies_to_the_running_camera(tmp_path, model):
     def drawing(pictures):
         for picture, time_s in pictures:
             if time_s == 8:
-                set_zones(drive.store, "drive", lawn)
+                set_zones(tmp_path, drive.store, "drive", lawn)
             yield picture, time_s
 
     with driveway(tmp_path, model=str(model)) as drive:
         drive.push(MONDAY_S, drawing(DAY.film(scenarios.trespasser(9), 20)))
         assert not oddwatch.Results(tmp_path).events
-        set_zones(drive.store, "drive", oddwatch.Zones())
+        set_zones(tmp_path, drive.store, "drive", oddwatch.Zones())
         assert drive.show(0, 1, scenarios.trespasser(0), 11)

@@ -74,7 +74,7 @@ def test_running_again_does_only_what_changed(archive, model, tmp_path):
         scanned_s(
             footage, out, model=model, zones=oddwatch.Zones(ignore=(((0, 0), (0.1, 0), (0, 0.1)),))
         )[0]
-        == 80
+        == 0
     )
 
     (footage / "20270103_120000.mp4").unlink()

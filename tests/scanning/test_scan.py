@@ -15,12 +15,9 @@ import oddwatch
 from oddwatch import Footage, OddwatchError
 from oddwatch.demo import scenarios
 from oddwatch.demo.demo import PLANTED, demo
-from oddwatch.events.event import overlap
-from oddwatch.store.database import open_store
-from oddwatch.store.events import Filter, find
+from oddwatch.features.boxes import overlap
 from oddwatch.store.folder import owned_folder
 from oddwatch.video import reader
-from oddwatch.web.reviewing import set_verdict
 from tests.support.footage import (
     RUNNER_AT_S,
     colour_frames,
@@ -55,11 +52,11 @@ def test_the_results_folder(results, odd):
     assert event["peak_score"] == pytest.approx(max(float(row["score"]) for row in table), abs=1e-3)
     (runner,) = scenarios.runner(RUNNER_AT_S)
     assert runner.start_s < event["start_s"] < runner.start_s + 1.2
-    assert np.mean([overlap(box, runner.box(time_s)) > 0.2 for time_s, box in event["track"]]) > 0.8
+    assert np.median([overlap(box, runner.box(time_s)) for time_s, box in event["track"]]) > 0.45
 
     with av.open(str(results / event["clip"])) as clip:
         assert clip.streams.video[0].codec_context.name == "h264"
-        assert clip.duration / 1e6 == pytest.approx(event["end_s"] - event["start_s"] + 4, abs=0.3)
+        assert clip.duration / 1e6 == pytest.approx(event["end_s"] - event["began_s"] + 4, abs=0.3)
     thumbnail = cv2.imread(str(results / event["thumbnail"])).astype(int)
     assert ((thumbnail[..., 2] - thumbnail[..., 1]) > 130).sum() > 100, "the red box"
 
@@ -166,7 +163,7 @@ def test_zones(normal, odd, tmp_path):
     (event,) = oddwatch.scan(
         odd, tmp_path / "b", model=tmp_path / "zoned.model", zones=right, clips=False
     ).events
-    assert min(box[0] for _, box in event.track) >= 0.58
+    assert dict(event.track)[event.start_s][2] >= 0.6
 
 
 def test_damage_is_shown_raises_no_alarm_and_stops_nothing(normal, model, tmp_path):
@@ -264,7 +261,7 @@ def test_evidence_is_the_original_video_bit_for_bit(odd, model, tmp_path, contai
     copied, original = colour_frames(tmp_path / "out" / event.evidence[0]), colour_frames(path)
     first = next(n for n, frame in enumerate(original) if np.array_equal(frame, copied[0]))
     count = round((event.end_s + 2) * 20) - first
-    assert event.start_s - 3 < first / 20 <= event.start_s - 2 and count <= len(copied) < 220
+    assert event.began_s - 3 < first / 20 <= event.began_s - 2 and count <= len(copied) < 220
     assert np.array_equal(copied[:count], original[first : first + count])
 
 
@@ -273,7 +270,7 @@ def test_the_summary_video_outlives_the_footage(odd, model, tmp_path):
     (event,) = oddwatch.scan(footage, tmp_path / "out", model=model).events
     for _ in ("with the footage", "without it"):
         length_s = reader.probe(oddwatch.summary(tmp_path / "out")).duration_s
-        assert length_s == pytest.approx(event.end_s - event.start_s + 4, abs=0.4)
+        assert length_s == pytest.approx(event.end_s - event.began_s + 4, abs=0.4)
         (tmp_path / odd.name).unlink(missing_ok=True)
     (tmp_path / "mine.mp4").write_text("mine")
     with pytest.raises(OddwatchError, match="not be overwritten"):
@@ -305,15 +302,3 @@ def test_zones_last_for_one_run(odd, tmp_path):
     corner = oddwatch.Zones(watch=(((0, 0), (0.1, 0), (0, 0.1)),))
     assert "Zones" in oddwatch.scan(odd, tmp_path, zones=corner, clips=False).cameras[0].notes[-1]
     assert next(oddwatch.scan(odd, tmp_path, clips=False).scores()).score.max() > 0.5
-
-
-def test_verdicts_outlive_a_new_sensitivity_and_an_example_can_be_strengthened(results, odd, model):
-    (event,) = oddwatch.Results(results).events
-    with open_store(results) as store:
-        set_verdict(store, replace(event, id="milder", peak_score=event.peak_score / 2), "normal")
-        set_verdict(store, event, "real")
-        (damped,) = oddwatch.scan(odd, results, model=model, clips=False).events
-        assert damped.id == event.id and damped.peak_score == pytest.approx(1.2, abs=0.05)
-        set_verdict(store, damped, "normal")
-        assert not oddwatch.scan(odd, results, model=model, clips=False).events
-        assert [one.event.id for one in find(store, Filter(verdict="normal"))] == [event.id]

@@ -60,7 +60,6 @@ def test_the_slider_shows_what_it_would_give_and_applies_it(results, page):
         assert len(oddwatch.Results(results).events) == 1
         page.get_by_role("button", name="Use this").click()
         page.get_by_role("heading", name="No events").wait_for()
-        page.goto("about:blank")  # before the server goes, under a request
     assert '"events": [\n]' in (results / "events.json").read_text()
 
 

@@ -1,103 +1,90 @@
-"""From a detector's maps to one score: zones, examples, calibration, and the strongest cue."""
+"""From a detector's maps to raw scores, and to scored regions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from functools import cache
+from itertools import islice
 
-import cv2
 import numpy as np
 
-from oddwatch.arrays import Box, Grid
-from oddwatch.detectors.contract import Cue, Maps
+from oddwatch.analysis.regions import RegionFinder, strong_part
+from oddwatch.arrays import Grid
+from oddwatch.detectors.contract import Cue, Detector, Maps
 from oddwatch.errors import OddwatchError
-from oddwatch.events.samples import RELEASE_LEVEL, Sample, Status
-from oddwatch.model.examples import Example
+from oddwatch.events.samples import KEPT_LEVEL, Scored
+from oddwatch.features.tracker import Tracked
 from oddwatch.model.model import Model
 from oddwatch.model.zones import Zones
 
-_MAX_DAMPING = 1000.0
-REGION_LEVEL = 0.45  # a region reaches as far as this share of its peak
+_MAX_REGIONS = 24  # of one cue in one frame
 
 
 class Pooling:
-    """Maps to raw scores. Calibration and scoring share it, so zones count in both."""
+    """Maps to raw scores, as calibration takes them, within the zones."""
 
-    def __init__(
-        self, cues: Mapping[str, Cue], zones: Zones, examples: Sequence[Example] = ()
-    ) -> None:
-        self._cues, self._zones, self._examples = cues, zones, examples
-        self.undamped: dict[str, float] = {}  # the latest raw scores before examples applied
-        self._weights: dict[tuple[object, ...], Grid] = {}
+    def __init__(self, cues: Mapping[str, Cue], zones: Zones) -> None:
+        self._cues, self._zones = cues, zones
+        self._watched = cache(zones.watched)
 
-    def __call__(
-        self, maps: Maps, brightness: int = 0, hour: int | None = None
-    ) -> dict[str, tuple[float, Grid]]:
-        pooled, self.undamped = {}, {}
-        for name, grid in maps.items():
-            examples = [e for e in self._examples if e.applies(name, brightness, hour)]
-            if examples:
-                undamped = grid * self._weight(grid.shape, [])
-                self.undamped[name] = float(getattr(undamped, self._cues[name].pooling)())
-            if self._zones or examples:
-                grid = grid * self._weight(grid.shape, examples)
-            raw = float(grid.max() if self._cues[name].pooling == "max" else grid.mean())
-            if not -1e-4 <= raw < np.inf:
-                raise OddwatchError(
-                    f"The cue {name!r} gave {raw}; maps must be finite and not negative."
-                )
-            pooled[name] = (max(raw, 0.0), grid)
-        return pooled
+    def watched(self, grid: Grid) -> Grid:
+        return grid * self._watched(*grid.shape) if self._zones else grid
 
-    def row(self, time_s: float, pooled: Mapping[str, tuple[float, Grid]]) -> list[float]:
+    def raw(self, name: str, grid: Grid) -> float:
+        raw = float(grid.max() if self._cues[name].pooling == "max" else grid.mean())
+        if not -1e-4 <= raw < np.inf:
+            raise OddwatchError(
+                f"The cue {name!r} gave {raw}; maps must be finite and not negative."
+            )
+        return max(raw, 0.0)
+
+    def row(self, time_s: float, maps: Maps) -> list[float]:
         """As Calibration.of takes them."""
-        return [time_s, *(pooled[name][0] if name in pooled else 0.0 for name in self._cues)]
+        raws = {name: self.raw(name, self.watched(grid)) for name, grid in maps.items()}
+        return [time_s, *(raws.get(name, 0.0) for name in self._cues)]
 
-    def _weight(self, shape: tuple[int, ...], examples: list[Example]) -> Grid:
-        key = (*shape, *(example.event_id for example in examples))
-        if key not in self._weights:
-            parts = [self._zones.watched(*shape), *(e.damping(*shape) for e in examples)]
-            self._weights[key] = np.minimum.reduce(parts)
-        return self._weights[key]
+
+def needs_zones(detector: Detector) -> bool:
+    """A mean over the whole picture cannot be taken apart later, as regions can."""
+    return any(cue.pooling == "mean" for cue in detector.cues.values())
 
 
 class Fusion:
-    def __init__(self, model: Model, *, with_heat: bool) -> None:
-        self._cues = model.detector.cues
+    """Each cue speaks alone: adding them up would let the dull ones drown the strongest."""
+
+    def __init__(self, model: Model) -> None:
+        self._cues, self._scales = model.detector.cues, model.scales
         self._numbers = {name: number for number, name in enumerate(self._cues)}
-        self._scales = model.scales
-        self._pool = Pooling(self._cues, model.profile.zones, model.profile.examples)
-        self._with_heat = with_heat
+        self.pooling = Pooling(self._cues, model.profile.zones)
 
-    def __call__(self, maps: Maps, time_s: float, brightness: int, hour: int | None) -> Sample:
-        """The strongest cue speaks alone: adding cues up would let the dull ones drown it."""
-        sample = Sample(time_s, 0.0, Status.ANALYSED)
-        leading: tuple[Cue, Grid] | None = None
-        pooled = self._pool(maps, brightness, hour)
-        sample.raw = self._pool.row(time_s, pooled)
-        for name, (raw, grid) in pooled.items():
-            score = self._scales[name](raw)
-            if score >= RELEASE_LEVEL:
-                sample.raised_cues |= 1 << self._numbers[name]
-            if self._with_heat and score > 0:
-                heat = np.maximum(grid, 0) * np.float32(score / grid.max())
-                sample.heat = heat if sample.heat is None else np.maximum(sample.heat, heat)
-            if score > sample.score:
-                sample.score, sample.cue, leading = (
-                    score,
-                    self._numbers[name],
-                    (self._cues[name], grid),
+    def regions(self, maps: Maps, tracked: Tracked) -> list[Scored]:
+        """All down to the level that is kept, and the highest in any case. Track 0 is none."""
+        grids = {
+            name: self.pooling.watched(grid) if self._cues[name].pooling == "mean" else grid
+            for name, grid in maps.items()
+        }
+        scores = {n: self._scales[n](self.pooling.raw(n, grid)) for n, grid in grids.items()}
+        least = min(max(scores.values(), default=0.0), KEPT_LEVEL)
+        finder, regions = RegionFinder(tracked), []
+        for name, grid in grids.items():
+            cue, number, score = self._cues[name], self._numbers[name], scores[name]
+            if score < least or not score:
+                continue
+            if cue.is_widespread:
+                regions.append(Scored(0, number, score, strong_part(grid)))
+                continue
+            is_one = cue.pooling == "mean" or score < KEPT_LEVEL
+            lowest = np.inf if is_one else float(self._scales[name].raw(np.array(KEPT_LEVEL)))
+            for peak, track, box in islice(finder.find(grid, lowest), _MAX_REGIONS):
+                regions.append(
+                    Scored(track, number, score if is_one else self._scales[name](peak), box)
                 )
-        if leading:
-            undamped = (self._scales[name](raw) for name, raw in self._pool.undamped.items())
-            sample.damping = min(max((sample.score, *undamped)) / sample.score, _MAX_DAMPING)
-            cue, grid = leading
-            sample.box = strongest_region(grid, whole=cue.is_widespread)
-        return sample
+        return regions
 
-
-def strongest_region(grid: Grid, *, whole: bool = False) -> Box:
-    _, peak, _, at = cv2.minMaxLoc(grid)
-    strong = (grid >= REGION_LEVEL * peak).view(np.uint8)
-    x, y, width, height = (
-        cv2.boundingRect(strong) if whole else cv2.floodFill(strong, None, at, (2,), flags=8)[3]
-    )
-    rows, columns = grid.shape
-    return x / columns, y / rows, (x + width) / columns, (y + height) / rows
+    def heat(self, maps: Maps) -> Grid | None:
+        """Where, in scores."""
+        heat = None
+        for name, whole in maps.items():
+            grid = self.pooling.watched(whole)
+            if score := self._scales[name](self.pooling.raw(name, grid)):
+                own = np.maximum(grid, 0) * np.float32(score / grid.max())
+                heat = own if heat is None else np.maximum(heat, own)
+        return heat

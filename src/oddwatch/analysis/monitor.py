@@ -1,73 +1,33 @@
 """One camera's frames to events as they come, for a watch and for a caller's own loop."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-import cv2
-import numpy as np
-
+from oddwatch.analysis.frames import CallerFrames
 from oddwatch.analysis.pipeline import Pipeline
-from oddwatch.arrays import Box, Grid, Pixels
-from oddwatch.errors import UsageError
+from oddwatch.arrays import Array, Box, Grid, Pixels
 from oddwatch.events.builder import EventBuilder
+from oddwatch.events.decisions import Decisions
 from oddwatch.events.event import Event
-from oddwatch.events.samples import Status, to_records
+from oddwatch.events.samples import Block, Sample, Status
+from oddwatch.events.tracks import Paths, hex_id
+from oddwatch.features.boxes import covered, rounded
 from oddwatch.model.file import load_model
 from oddwatch.model.model import Model
 from oddwatch.paths import StrPath
-from oddwatch.video.frames import Frame, Sampler
-from oddwatch.video.scaling import resize
+from oddwatch.video.frames import Frame
+
+_FORGET_AFTER_S = 30.0
 
 
-class Monitor:
-    """One camera. Frames are uint8, grey or RGB (BGR with `bgr=True`), at any size and rate."""
-
-    def __init__(
-        self, model: Model | StrPath, *, sensitivity: float | None = None, bgr: bool = False
-    ) -> None:
-        loaded = model if isinstance(model, Model) else load_model(model)
-        self._model = loaded.with_alarm(sensitivity, None)
-        self._spec = loaded.frame_spec
-        self._is_bgr = bgr
-        self._analyser, self._sampler = Analyser(self._model), Sampler(self._spec.rate_hz)
-        self._time_s = -math.inf
-
-    def push(self, frame: Pixels, time_s: float, *, clock: datetime | None = None) -> Reading:
-        """`time_s` counts from any moment and must rise. `clock` gives the time of day."""
-        self._check(frame, time_s)
-        self._time_s = time_s = float(time_s)
-        pixels = None
-        if self._sampler.wants(time_s):
-            pixels = resize(self._converted(frame), self._spec)
-        return self._analyser.push(Frame(0, time_s, pixels), clock.hour if clock else None)
-
-    def finish(self) -> list[Event]:
-        """End the events that are still going, when the frames run out."""
-        return self._analyser.events.finish()
-
-    def _converted(self, frame: Pixels) -> Pixels:
-        """To grey or RGB, whichever the detector wants."""
-        if frame.ndim == 2:
-            return cv2.cvtColor(frame, cv2.COLOR_GRAY2RGB) if self._spec.colour else frame
-        if self._spec.colour:
-            return cv2.cvtColor(frame, cv2.COLOR_BGRA2RGB if self._is_bgr else cv2.COLOR_RGBA2RGB)
-        return cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY if self._is_bgr else cv2.COLOR_RGB2GRAY)
-
-    def _check(self, frame: Pixels, time_s: float) -> None:
-        is_picture = isinstance(frame, np.ndarray) and frame.size and frame.ndim >= 2
-        if not is_picture or frame.dtype != np.uint8 or frame.shape[2:] not in ((), (3,), (4,)):
-            got = (
-                f"{frame.dtype} {frame.shape}"
-                if isinstance(frame, np.ndarray)
-                else type(frame).__name__
-            )
-            raise UsageError(
-                f"A frame must be uint8 (height, width) or (height, width, 3); got {got}."
-            )
-        self._model.check_shape("The frame", frame.shape[1] / frame.shape[0])
-        if not self._time_s < time_s < math.inf:
-            raise UsageError(f"Times must rise: {time_s} came after {self._time_s}.")
+@dataclass(frozen=True)
+class Region:
+    box: Box
+    cue: str
+    score: float
+    track_id: str
 
 
 @dataclass(frozen=True)
@@ -77,33 +37,73 @@ class Reading:
     status: Status
     cue: str | None  # what gave the score
     box: Box | None
+    regions: list[Region]  # the highest first; each box once, with its strongest cue
     heat: Grid | None = field(repr=False)  # where, in scores; None when nothing stirs
     ongoing: list[Event]  # events that have begun and may go on
     ended: list[Event]  # events that this frame brought to an end; each is given once
 
 
+class Monitor:
+    """One camera. Frames are uint8, grey or RGB (BGR with `bgr=True`), at any size and rate."""
+
+    def __init__(
+        self, model: Model | StrPath, *, sensitivity: float | None = None, bgr: bool = False
+    ) -> None:
+        loaded = model if isinstance(model, Model) else load_model(model)
+        self._frames = CallerFrames(loaded.frame_spec, loaded.aspect, bgr=bgr)
+        self._analyser = Analyser(loaded.with_alarm(sensitivity, None))
+
+    def push(self, frame: Pixels, time_s: float, *, clock: datetime | None = None) -> Reading:
+        """`time_s` counts from any moment and must rise. `clock` gives the time of day."""
+        return self._analyser.push(self._frames.take(frame, time_s), clock.hour if clock else None)
+
+    def finish(self) -> list[Event]:
+        """End the events that are still going, when the frames run out."""
+        return self._analyser.events.finish()
+
+
 class Analyser:
-    def __init__(self, model: Model) -> None:
-        self._pipeline = Pipeline(model, with_heat=True)
-        self._cues = list(model.reasons)
-        self.events = EventBuilder(model.reasons, model.profile.sensitivity)
+    def __init__(self, model: Model, origin: str = "") -> None:
+        self._pipeline, self._origin = Pipeline(model, with_heat=True), origin
+        self._cues, self._decisions = list(model.reasons), Decisions.of(model)
+        self.paths = Paths()
+        self.events = EventBuilder(model.reasons, self.paths.track)
+        self.sample = Sample(-math.inf, Status.WARMING_UP)
 
     def use(self, model: Model) -> None:
         self._pipeline.use(model)
-        self.events.sensitivity = model.profile.sensitivity
+        self._decisions = Decisions.of(model)
 
     def push(self, frame: Frame, hour: int | None) -> Reading:
-        """It leaves what the frame came to in `observed` and `sample`."""
-        self.observed = self._pipeline.observe(frame, frame.time_s, hour)
+        """It leaves what the frame came to in `observed`, `sample` and `decided`."""
+        self.paths.forget(self.sample.time_s - _FORGET_AFTER_S)
+        self.observed = self._pipeline.observe(frame, frame.time_s, hour, self._origin)
         sample = self.sample = self._pipeline.score(frame, self.observed)
-        ended, sensitivity = self.events.push(to_records([sample])), self.events.sensitivity
+        self.paths.add(sample)
+        self.decided = self._decisions.apply(Block.of([sample]), self._cues)
+        ended = self.events.push(self.decided)
+        regions = strongest_regions(self.decided.regions, self._cues)
+        top = regions[0] if regions else None
         return Reading(
             time_s=frame.time_s,
-            score=sample.score * sensitivity,
+            score=math.nan if frame.lost else top.score if top else 0.0,
             status=sample.status,
-            cue=self._cues[sample.cue] if sample.score else None,
-            box=sample.box if sample.score else None,
-            heat=None if sample.heat is None else sample.heat * sensitivity,
+            cue=top.cue if top else None,
+            box=top.box if top else None,
+            regions=regions,
+            heat=None if sample.heat is None else sample.heat * self._decisions.sensitivity,
             ongoing=self.events.ongoing,
             ended=ended,
         )
+
+
+def strongest_regions(regions: Array, cues: Sequence[str]) -> list[Region]:
+    """Of one frame. A box that lies on a stronger one of its own track says nothing new."""
+    kept: list[Region] = []
+    for _, track, cue, score, corners, _ in sorted(regions.tolist(), key=lambda row: -row[3]):
+        region = Region(rounded(corners.tolist()), cues[cue], score, hex_id(track))
+        if not any(
+            r.track_id == region.track_id and covered(r.box, region.box) > 0.5 for r in kept
+        ):
+            kept.append(region)
+    return kept

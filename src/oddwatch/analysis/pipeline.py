@@ -5,12 +5,16 @@ from typing import NamedTuple
 
 from oddwatch.analysis.fusion import Fusion
 from oddwatch.analysis.health import Health
-from oddwatch.arrays import Pixels
+from oddwatch.analysis.regions import RegionTracker
+from oddwatch.arrays import Array, Pixels
 from oddwatch.detectors.contract import Detector, Observation
 from oddwatch.events.samples import Condition, Sample, Status
 from oddwatch.features.picture import Repeats, to_grey
+from oddwatch.features.planes import Planes, PlanesObserver, frame_spec
+from oddwatch.features.tracker import Tracked, Tracker
 from oddwatch.model.model import Model
-from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame
+from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, Sampler
+from oddwatch.video.scaling import resize
 
 
 class Observing:
@@ -24,6 +28,10 @@ class Observing:
         self.restarted = True  # whether the latest picture began a new unbroken run
         self.repeated = False  # whether it was the one before, written again
 
+    @property
+    def makes_planes(self) -> bool:
+        return type(self._observer) is PlanesObserver
+
     def push(
         self, pixels: Pixels, time_s: float, *, follows_break: bool, hour: int | None
     ) -> Observation | None:
@@ -36,11 +44,34 @@ class Observing:
         return None if planes is None else Observation(time_s, planes, hour)
 
 
+class Tracking:
+    """Tracks come from the same planes under any detector, shared if it makes them too."""
+
+    def __init__(self, aspect: float) -> None:
+        self._spec, self._observer = frame_spec(aspect), PlanesObserver()
+        self._sampler, self._tracker = Sampler(self._spec.rate_hz), Tracker()
+        self._tracked = Tracked([], None)
+        self.look: Array | None = None
+
+    def push(self, frame: Frame, run_s: float, origin: str, shared: Array | None) -> Tracked:
+        packed = shared
+        if packed is None and frame.pixels is not None and self._sampler.wants(run_s):
+            packed = self._observer.observe(resize(to_grey(frame.pixels), self._spec), run_s)
+        if packed is not None:
+            planes = Planes(packed)
+            self._tracked = self._tracker.step(planes, run_s, origin, frame.time_s)
+            self.look = planes.look
+        return self._tracked
+
+
 class Observed(NamedTuple):
     """All that scoring needs of one picture."""
 
     observation: Observation | None
+    tracked: Tracked
     restarted: bool
+    origin: str
+    run_s: float
     condition: Condition
     brightness: int
     is_active: bool
@@ -51,48 +82,58 @@ class Pipeline:
 
     def __init__(self, model: Model, *, with_heat: bool = False) -> None:
         self._with_heat = with_heat
-        self._observing = Observing(model.detector)
-        self._last = Sample(0.0, 0.0, Status.WARMING_UP)
-        self._model, self._fuse = model, Fusion(model, with_heat=with_heat)
+        self._observing, self.tracking = Observing(model.detector), Tracking(model.aspect)
+        self._last = Sample(0.0, Status.WARMING_UP)
+        self._model, self._fusion, self._untracked = model, Fusion(model), RegionTracker()
         self._stream, self._health = model.scorer(), Health(model.profile.views)
 
     def use(self, model: Model) -> None:
         """Score with another version of the model from now on."""
         if model.state is not self._model.state:
             self._stream, self._health = model.scorer(), Health(model.profile.views)
-        self._model, self._fuse = model, Fusion(model, with_heat=self._with_heat)
+        self._model, self._fusion = model, Fusion(model)
 
-    def observe(self, frame: Frame, run_s: float, hour: int | None) -> Observed | None:
-        """`run_s` is the frame's time on a clock that keeps going across files."""
+    def observe(self, frame: Frame, run_s: float, hour: int | None, origin: str) -> Observed | None:
+        """`run_s` is the frame's time on a clock that keeps going across files.
+
+        `origin` stands for the content of the frame's recording, and goes into tracks' names.
+        """
         if frame.lost or frame.pixels is None:
             return None
-        observation = self._observing.push(
+        observing = self._observing
+        observation = observing.push(
             frame.pixels, run_s, follows_break=frame.follows_break, hour=hour
         )
-        if restarted := self._observing.restarted:
+        if restarted := observing.restarted:
             self._health = Health(self._model.profile.views)
+            self.tracking = Tracking(self._model.aspect)
         health = self._health
         condition = health.push(to_grey(frame.pixels), run_s)
-        if self._observing.repeated:
+        if observing.repeated:
             return None
-        return Observed(observation, restarted, condition, health.brightness, health.is_active)
+        shared = observation.planes if observation and observing.makes_planes else None
+        tracked = self.tracking.push(frame, run_s, origin, shared)
+        state = (condition, health.brightness, health.is_active)
+        return Observed(observation, tracked, restarted, origin, run_s, *state)
 
     def score(self, frame: Frame, observed: Observed | None) -> Sample:
-        """Scores are at sensitivity 1; whoever reads them applies the sensitivity."""
+        """At sensitivity 1, and before any zone or verdict: see `Decisions`."""
         if frame.lost:
-            self._last = Sample(frame.time_s, math.nan, Status.LOST)
+            self._last = Sample(frame.time_s, Status.LOST)
             return self._last
         if observed is None:
             status = Status.REPEATED if self._last.status == Status.ANALYSED else self._last.status
             return self._last.repeated(frame.time_s, status)
-        if observed.restarted:
-            self._stream = self._model.scorer()
-        seen = observed.observation
+        seen, tracked, restarted, origin, run_s = observed[:5]
+        if restarted:
+            self._stream, self._untracked = self._model.scorer(), RegionTracker()
+        sample = self._last = Sample(frame.time_s, Status.WARMING_UP, (), *observed[5:])
+        sample.positions = tracked.positions
         if seen and (maps := self._stream.push(seen)) is not None:
-            sample = self._fuse(maps, frame.time_s, observed.brightness, seen.hour)
-        else:
-            sample = Sample(frame.time_s, 0.0, Status.WARMING_UP)
-        sample.condition, sample.brightness = observed.condition, observed.brightness
-        sample.is_active = observed.is_active
-        self._last = sample
+            sample.status, sample.regions = Status.ANALYSED, self._fusion.regions(maps, tracked)
+            sample.hour = -1 if seen.hour is None else seen.hour
+            self._untracked.link(sample, run_s, origin)
+            if self._with_heat:
+                sample.heat = self._fusion.heat(maps)
+                sample.raw = self._fusion.pooling.row(frame.time_s, maps)
         return sample

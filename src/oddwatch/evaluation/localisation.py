@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from oddwatch.analysis.fusion import strongest_region
 from oddwatch.arrays import Array, Box, Grid
 from oddwatch.evaluation.metrics import auc, has_both_classes
-from oddwatch.events.event import overlap
+from oddwatch.features.boxes import overlap
 
 _MIN_OVERLAP = 0.1
 _PIXEL_SHARE = 0.4
 _TRACK_SHARE = 0.1
-_MAX_DETECTIONS = 6
 _MIN_REGION_PIXELS = 10
 
 
@@ -28,10 +26,12 @@ class Localisation:
     false_regions: list[float] = field(default_factory=list)
     _previous: list[tuple[Box, int]] = field(default_factory=list)
 
-    def add_frame(self, mask: Array, heat: Grid | None) -> None:
+    def add_frame(
+        self, mask: Array, heat: Grid | None, found: Sequence[tuple[Box, float]] = ()
+    ) -> None:
         heat = np.zeros((1, 1), np.float32) if heat is None else heat
         self.frames.append((bool(mask.any()), pixel_level(mask, heat)))
-        self.add_regions(true_regions(mask), detections(heat))
+        self.add_regions(true_regions(mask), found)
 
     def add_regions(self, truths: Sequence[Box], found: Sequence[tuple[Box, float]]) -> None:
         self.false_regions += [
@@ -90,21 +90,6 @@ def true_regions(mask: Array) -> list[Box]:
         for x, y, w, h, area in np.add(stats[1:], (left, top, 0, 0, 0)).tolist()
         if area >= _MIN_REGION_PIXELS
     ]
-
-
-def detections(heat: Grid) -> list[tuple[Box, float]]:
-    """The same box that an event would show, then the next strongest outside it, and so on."""
-    heat = heat.copy()
-    found: list[tuple[Box, float]] = []
-    rows, columns = heat.shape
-    while len(found) < _MAX_DETECTIONS and (peak := float(heat.max())) > 0:
-        box = strongest_region(heat)
-        found.append((box, peak))
-        left, top, right, bottom = np.rint(np.array(box) * (columns, rows, columns, rows)).astype(
-            int
-        )
-        heat[max(top - 2, 0) : bottom + 2, max(left - 2, 0) : right + 2] = 0
-    return found
 
 
 def _area(levels: list[float], clips: Sequence[Localisation], frame_count: int) -> float | None:

@@ -1,17 +1,20 @@
 """One model on the test clips, through the same units and the same loop as a scan."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from oddwatch.analysis.monitor import strongest_regions
 from oddwatch.arrays import Array, Grid
 from oddwatch.evaluation.dataset import DataSetError, TestClip
 from oddwatch.evaluation.localisation import Localisation
 from oddwatch.events.builder import EventBuilder
+from oddwatch.events.decisions import Decisions
 from oddwatch.events.event import UNUSUAL, Event
-from oddwatch.events.samples import Sample, Status, to_records
+from oddwatch.events.samples import Block, Sample, Status
+from oddwatch.events.tracks import Paths
 from oddwatch.footage.units import Unit
 from oddwatch.footage.wallclock import Clock
 from oddwatch.model.model import Model
@@ -47,7 +50,7 @@ def run_trials(
     units, tests = task
     tallies: dict[Path, _Tally] = {}
     for unit in units:
-        for item, sample in samples(model, unit, Clock(), with_heat=True):
+        for item, sample, _ in samples(model, unit, Clock(), with_heat=True):
             if sample is not None and isinstance(item.content, Frame):
                 assert item.segment is not None
                 clip = unit.segments[item.segment].recording
@@ -67,37 +70,32 @@ class _Tally:
                 f"{test.name} has {clip.frame_count} frames but {len(self._masks)} masks."
             )
         self._localisation = Localisation()
-        self._records: list[Array] = []
+        self._samples: list[Sample] = []
         self._cases: dict[str, Case] = {}
+        self._paths, self._decisions, self._cues = Paths(), Decisions.of(model), list(model.reasons)
 
     def add(self, index: int, sample: Sample) -> None:
-        self._records.append(to_records([sample]))
+        self._paths.add(sample)
+        self._samples.append(replace(sample, positions=(), heat=None, raw=None))
+        decided = self._decisions.apply(Block.of([sample]), self._cues)
+        found = [(r.box, r.score) for r in strongest_regions(decided.regions, self._cues)]
         if index < len(self._masks) and sample.status != Status.LOST:
-            self._localisation.add_frame(self._masks[index], sample.heat)
+            self._localisation.add_frame(self._masks[index], sample.heat, found)
         if sample.status == Status.ANALYSED:
-            case = Case(sample.time_s, sample.score * self._model.profile.sensitivity, sample.heat)
+            case = Case(sample.time_s, found[0][1] if found else 0.0, sample.heat)
             _consider(self._cases, case, self._test.depth(index, sample.time_s))
 
     def trial(self) -> Trial:
-        model, records = self._model, np.concatenate(self._records)
-        builder = EventBuilder(model.reasons, model.profile.sensitivity)
-        events = [
-            event for event in builder.push(records) + builder.finish() if event.kind == UNUSUAL
-        ]
-        scores = records["score"].astype(float)
+        model, block = self._model, self._decisions.apply(Block.of(self._samples), self._cues)
+        builder = EventBuilder(model.reasons, self._paths.track)
+        events = [e for e in builder.push(block) + builder.finish() if e.kind == UNUSUAL]
+        events.sort(key=lambda event: event.start_s)
+        scores = block.scores.astype(float)
         only, *others = model.scales.values()
-        errors = np.where(
-            records["status"] == Status.WARMING_UP, np.nan, scores if others else only.raw(scores)
-        )
+        errors = scores if others else only.raw(scores / self._decisions.sensitivity)
+        errors = np.where(block.samples["status"] == Status.WARMING_UP, np.nan, errors)
         localisation = self._localisation if self._test.load_masks else None
-        return Trial(
-            scores * builder.sensitivity,
-            errors,
-            records["time_s"],
-            events,
-            localisation,
-            self._cases,
-        )
+        return Trial(scores, errors, block.samples["time_s"], events, localisation, self._cases)
 
 
 def _consider(cases: dict[str, Case], case: Case, depth: float | None) -> None:

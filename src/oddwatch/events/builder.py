@@ -1,31 +1,31 @@
-"""Samples to events. The same code serves a stored month and a live camera's latest frame."""
+"""Regions to events. The same code serves a stored month and a live camera's latest frame."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
-from oddwatch.arrays import Array, Box
-from oddwatch.events.event import LIGHTING, UNUSUAL, Event, describe_place, overlap
+from oddwatch.arrays import Array
+from oddwatch.events.event import LIGHTING, Event, event_id
 from oddwatch.events.samples import (
     ALARM_LEVEL,
     CONFIRM_S,
     NO_BOX,
     RELEASE_LEVEL,
+    Block,
     Condition,
     Status,
-    box_of,
 )
+from oddwatch.events.tracks import Track
+from oddwatch.events.unusual import Raised, Unusual
+from oddwatch.features.boxes import area, covered, rounded
 
-MIN_LENGTH_S = 0.15  # at or over the alarm level: three samples at about ten a second
-MERGE_WITHIN_S = 2.0
 _MERGE_CONDITIONS_WITHIN_S = 10.0
-# A car that arrives and then stays is one event, though its score dips while it settles.
-_SETTLING_S = 20.0
-_SAME_PLACE_OVERLAP = 0.15
-_MAX_TRACK_POINTS = 240
-_SECOND_REASON_SHARE = 0.25
+_MIN_CROWD, _GATHER_WITHIN_S = 3, 3.0
 _CONDITION_REASONS = {
     Condition.LIGHTING: "The light changed",
     Condition.COVERED: "The camera is covered or blinded",
@@ -38,13 +38,13 @@ _CONDITION_REASONS = {
 
 
 class EventBuilder:
-    """Push records of one timeline, in order and in batches of any size."""
+    """Push blocks of one timeline, in order and of any size, once decisions are applied."""
 
-    def __init__(self, reasons: Mapping[str, str], sensitivity: float = 1.0) -> None:
-        self._reasons = reasons
-        self.sensitivity = sensitivity
-        self._unusual: list[_Unusual] = []
+    def __init__(self, reasons: Mapping[str, str], track_of: Callable[[int], Track | None]) -> None:
+        self._reasons, self._track_of = reasons, track_of
+        self._unusual: list[Unusual] = []
         self._spells: dict[Condition, _Spell] = {}
+        self._analysed_s = -math.inf
 
     @property
     def ongoing(self) -> list[Event]:
@@ -52,50 +52,99 @@ class EventBuilder:
         events = [spell.event() for spell in self._spells.values()]
         return events + [one.event(self._reasons) for one in self._unusual if one.is_long_enough]
 
-    def push(self, records: Array) -> list[Event]:
-        """The events that these records bring to an end."""
-        records = records[records["status"] != Status.REPEATED]
-        if not len(records):
-            return []
-        times_s = records["time_s"]
-        is_counted = records["condition"] < Condition.COVERED
-        scores = np.where(is_counted, np.nan_to_num(records["score"]) * self.sensitivity, 0.0)
-        # Nearly all samples are dull, and change nothing.
-        notable = (scores >= RELEASE_LEVEL) | (records["condition"] != Condition.FINE)
-        last_raised_s = max((one.end_s for one in self._unusual), default=-np.inf)
-        raised_s = np.where(scores >= RELEASE_LEVEL, times_s, last_raised_s)
-        notable |= times_s - np.maximum.accumulate(raised_s) <= _SETTLING_S
-        ended: list[Event] = []
-        for at in np.flatnonzero(notable).tolist():
-            ended += self._step(records[at], float(times_s[at]), float(scores[at]))
-        return ended + list(self._expire(float(times_s[-1])))
+    def push(self, block: Block) -> list[Event]:
+        """The events that this block brings to an end."""
+        samples, regions = block.samples, block.regions
+        ended = list(self._follow_conditions(samples))
+        regions = regions[regions["score"] >= RELEASE_LEVEL]  # nearly all are dull
+        is_new = samples["status"] == Status.ANALYSED
+        analysed_s = [self._analysed_s, *samples["time_s"][is_new].tolist()]
+        self._analysed_s = analysed_s[-1]
+        if len(regions):
+            before = dict(zip(analysed_s[1:], analysed_s, strict=False))
+            is_new &= block.is_counted
+            regions = regions[is_new[regions["sample"]]]
+            regions = regions[np.lexsort((-regions["score"], regions["sample"]))]
+            for number, rows in groupby(regions.tolist(), itemgetter(0)):
+                time_s, brightness = samples[["time_s", "brightness"]][number].item()
+                ended += self._expire(time_s)
+                frame = (brightness, before[time_s])
+                self._step(
+                    [
+                        Raised(time_s, track, cue, score, rounded(box.tolist()), damping, *frame)
+                        for _, track, cue, score, box, damping in rows
+                    ]
+                )
+        return ended + self._expire(float(samples["time_s"][-1]))
 
     def finish(self) -> list[Event]:
-        return list(self._expire(np.inf))
+        return self._expire(math.inf)
 
-    def _step(self, record: np.void, time_s: float, score: float) -> Iterator[Event]:
-        yield from self._expire(time_s)
-        if condition := Condition(record["condition"]):
-            self._spells.setdefault(condition, _Spell(condition, time_s, time_s)).end_s = time_s
-        # Something else, somewhere else, is its own event: a parked car must not mask a runner.
-        owner = next((one for one in self._unusual if one.explains(record)), None)
-        if owner is None and score >= ALARM_LEVEL:
-            self._unusual.append(owner := _Unusual(time_s))
-        for one in self._unusual:
-            if one is owner and score >= (RELEASE_LEVEL if one.is_raised else ALARM_LEVEL):
-                one.add(record, time_s, score)
+    def _step(self, regions: list[Raised]) -> None:
+        """Of one frame, the highest first. An event's own track comes before any other."""
+        if len(regions) > _MIN_CROWD:
+            self._gather(regions)
+        strays = []
+        for region in regions:
+            if owner := next((one for one in self._unusual if one.owns(region)), None):
+                owner.add(region)
             else:
-                one.follow(record, time_s, score)
+                strays.append(region)
+        for region in strays:
+            if owner := next((one for one in self._unusual if one.owns(region)), None):
+                owner.add(region)
+            elif near := next((one for one in self._unusual if one.hides(region)), None):
+                if near.goes_on_as(region):
+                    near.add(region)
+            elif region.score >= ALARM_LEVEL:
+                self._unusual.append(Unusual(region, self._track_of))
 
-    def _expire(self, time_s: float) -> Iterator[Event]:
+    def _gather(self, regions: list[Raised]) -> None:
+        """A crowd that scatters is one event, which takes in those that its runners began."""
+        whole = max(regions, key=lambda region: area(region.box))
+        inside = [
+            region
+            for region in regions
+            if region.track != whole.track and region.cue != whole.cue
+            and region.score <= whole.score and covered(region.box, whole.box) > 0.5
+        ]  # fmt: skip
+        commonest = [cue for cue, _ in Counter(region.cue for region in inside).most_common(1)]
+        crowd = [region for region in inside if region.cue in commonest]
+        if whole.score < ALARM_LEVEL or len({region.track for region in crowd}) < _MIN_CROWD:
+            return
+        begun = [
+            one
+            for one in self._unusual
+            if any(map(one.owns, (whole, *crowd))) or one.is_within(whole, crowd[0].cue)
+        ]
+        young = [
+            one for one in begun if whole.time_s - one.start_s <= _GATHER_WITHIN_S or one.is_crowd
+        ]
+        if not young:
+            self._unusual.append(Unusual(whole, self._track_of))
+        first = young[0] if young else self._unusual[-1]
+        self._unusual = [one for one in self._unusual if one is first or one not in young]
+        first.take_in(whole, crowd)
+
+    def _follow_conditions(self, samples: Array) -> Iterator[Event]:
+        notable = samples[(samples["condition"] > 0) & (samples["status"] != Status.REPEATED)]
+        for time_s, code in zip(
+            notable["time_s"].tolist(), notable["condition"].tolist(), strict=True
+        ):
+            yield from self._expire_spells(time_s)
+            spell = self._spells.setdefault(code, _Spell(Condition(code), time_s, time_s))
+            spell.end_s = time_s
+
+    def _expire_spells(self, time_s: float) -> Iterator[Event]:
         for spell in list(self._spells.values()):
             if time_s - spell.end_s > _MERGE_CONDITIONS_WITHIN_S:
                 yield self._spells.pop(spell.condition).event()
-        for one in list(self._unusual):
-            if time_s - max(one.end_s, one.seen_s) > MERGE_WITHIN_S:
-                self._unusual.remove(one)
-                if one.is_long_enough:
-                    yield one.event(self._reasons)
+
+    def _expire(self, time_s: float) -> list[Event]:
+        over = [one for one in self._unusual if one.is_over(time_s)]
+        self._unusual = [one for one in self._unusual if one not in over]
+        ended = (one.event(self._reasons) for one in over if one.is_long_enough)
+        return [*self._expire_spells(time_s), *ended]
 
 
 @dataclass
@@ -108,76 +157,5 @@ class _Spell:
         kind = self.condition.name.lower()
         start_s = self.start_s if kind == LIGHTING else max(self.start_s - CONFIRM_S, 0.0)
         end_s = max(self.end_s, self.start_s + 0.1)
-        return Event(
-            kind, start_s, end_s, self.start_s, 0.0, NO_BOX, _CONDITION_REASONS[self.condition]
-        )
-
-
-@dataclass(eq=False)
-class _Unusual:
-    start_s: float
-    end_s: float = 0.0
-    seen_s: float = 0.0  # when something was last noticed where it ended
-    alarmed_s: float | None = None  # since when the score has stayed over the alarm level
-    is_long_enough: bool = False
-    is_raised: bool = False
-    damping: float = 1.0
-    peak: tuple[float, float, Box, int] = (0.0, 0.0, NO_BOX, 0)  # score, time, box, brightness
-    votes: Counter[int] = field(default_factory=Counter)
-    raised_cues: int = 0
-    track: list[tuple[float, Box]] = field(default_factory=list)
-    track_step_s: float = 0.15
-
-    def explains(self, record: np.void) -> bool:
-        return int(record["cue"]) in self.votes or overlap(box_of(record), self.track[-1][1]) > 0
-
-    def follow(self, record: np.void, time_s: float, score: float) -> None:
-        """Take note of a sample that is not this event's, or is too low to count."""
-        self.alarmed_s = None
-        own_cues = sum(1 << cue for cue in self.votes)
-        self.is_raised &= score >= RELEASE_LEVEL and bool(int(record["raised_cues"]) & own_cues)
-        if self.is_raised:
-            self.end_s = time_s  # it goes on under a stronger one
-        is_recent = self.is_long_enough and score > 0 and time_s - self.end_s <= _SETTLING_S
-        if is_recent and overlap(box_of(record), self.track[-1][1]) > _SAME_PLACE_OVERLAP:
-            self.seen_s = time_s
-
-    def add(self, record: np.void, time_s: float, score: float) -> None:
-        box = box_of(record)
-        self.end_s, self.is_raised = time_s, True
-        self.raised_cues |= int(record["raised_cues"])
-        if score >= ALARM_LEVEL:
-            self.alarmed_s = time_s if self.alarmed_s is None else self.alarmed_s
-            self.is_long_enough |= time_s - self.alarmed_s >= MIN_LENGTH_S
-            self.votes[int(record["cue"])] += 1
-        else:
-            self.alarmed_s = None
-        if score > self.peak[0]:
-            self.peak = (score, time_s, box, int(record["brightness"]))
-            self.damping = float(record["damping"])
-        if not self.track or time_s - self.track[-1][0] >= self.track_step_s:
-            self.track.append((time_s, box))
-        if len(self.track) > _MAX_TRACK_POINTS:
-            self.track, self.track_step_s = self.track[::2], 2 * self.track_step_s
-
-    def event(self, reasons: Mapping[str, str]) -> Event:
-        names = list(reasons)
-        score, peak_s, box, brightness = self.peak
-        enough = _SECOND_REASON_SHARE * max(self.votes.values())
-        leading = [names[cue] for cue, votes in self.votes.most_common(2) if votes >= enough]
-        first, *others = (reasons[name] for name in leading)
-        reason = "; ".join([first, *(other[0].lower() + other[1:] for other in others)])
-        raised = [name for at, name in enumerate(names) if self.raised_cues >> at & 1]
-        return Event(
-            kind=UNUSUAL,
-            start_s=self.start_s,
-            end_s=self.end_s,
-            peak_s=peak_s,
-            peak_score=round(score, 4),
-            box=box,
-            reason=f"{reason} ({describe_place(box)})",
-            cues=tuple(dict.fromkeys(leading + raised)),
-            track=tuple(self.track),
-            brightness=brightness,
-            damping=self.damping,
-        )
+        reason, own_id = _CONDITION_REASONS[self.condition], event_id(kind, start_s)
+        return Event(kind, start_s, end_s, self.start_s, 0.0, NO_BOX, reason, id=own_id)

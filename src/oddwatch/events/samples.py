@@ -1,19 +1,19 @@
-"""A sample is what one frame came to. Runs of them are NumPy record arrays."""
+"""A sample is what one frame came to. A block holds many as NumPy record arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from operator import attrgetter
+from typing import NamedTuple
 
-import lz4.block
 import numpy as np
 
 from oddwatch.arrays import Array, Box, Grid
-from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
+from oddwatch.features.tracker import Position
 
 ALARM_LEVEL = 1.0
 RELEASE_LEVEL = 0.7
-CHUNK_S = 60.0
+KEPT_LEVEL = 0.15  # regions are kept down to this, so that more sensitivity has something to show
 CONFIRM_S = 3.0  # camera trouble counts after this, since a lorry may fill the view for less
 NO_BOX: Box = (0.0, 0.0, 1.0, 1.0)
 
@@ -36,115 +36,89 @@ class Condition(IntEnum):
     FROZEN = 5
 
 
+class Scored(NamedTuple):
+    """A region of one frame."""
+
+    track: int
+    cue: int  # an index into the detector's cues
+    score: float  # at sensitivity 1, where 1.0 is the alarm level
+    box: Box
+
+
 @dataclass(slots=True)
 class Sample:
     time_s: float
-    score: float  # 1.0 is the alarm level; NaN if the frame was lost
     status: Status
-    cue: int = 0  # the leading one, as an index into the detector's cues
-    raised_cues: int = 0  # a bit for each cue that is near or over the alarm level
-    box: Box = NO_BOX
+    regions: Sequence[Scored] = ()
     condition: Condition = Condition.FINE
     brightness: int = 0
     is_active: bool = False  # whether anything in the picture moves
-    damping: float = 1.0  # how many times higher the score would be without examples
+    hour: int = -1  # on the camera's clock, if that is known
+    # The rest is not stored with it.
+    positions: Sequence[Position] = ()
     heat: Grid | None = field(default=None, repr=False)  # where, in scores
     raw: list[float] | None = field(default=None, repr=False)  # for calibrating live
 
     def repeated(self, time_s: float, status: Status) -> Sample:
         """Spelled out, because copy() and replace() are slow enough to show in a profile."""
         return Sample(
-            time_s, self.score, status, self.cue, self.raised_cues, self.box,
-            self.condition, self.brightness, self.is_active, self.damping, self.heat,
+            time_s, status, self.regions, self.condition, self.brightness,
+            self.is_active, self.hour, (), self.heat,
         )  # fmt: skip
 
 
-# This layout is stored in results, so changing it needs a migration.
-RECORD = np.dtype(
+# These layouts are stored in results, so changing them needs a migration.
+SAMPLE = np.dtype(
     [
         ("time_s", "<f8"),
-        ("score", "<f4"),
         ("status", "u1"),
-        ("cue", "u1"),
-        ("raised_cues", "<u2"),
-        ("box", "<f2", (4,)),
         ("condition", "u1"),
         ("brightness", "u1"),
         ("is_active", "?"),
-        ("damping", "<f2"),
+        ("hour", "i1"),
     ]
 )
-
-
-def to_records(samples: Iterable[Sample]) -> Array:
-    return np.fromiter(map(attrgetter(*RECORD.names or ()), samples), RECORD)
+REGION = np.dtype(
+    [
+        ("sample", "<u4"),
+        ("track", "<i8"),
+        ("cue", "u1"),
+        ("score", "<f4"),
+        ("box", "<f2", (4,)),
+        ("damping", "<f4"),  # how many times higher the score would be without examples
+    ]
+)
+_FIELDS = attrgetter(*SAMPLE.names or ())
 
 
 @dataclass(frozen=True)
-class Chunk:
-    """Up to a minute of consecutive samples, packed, with the totals that overviews need."""
+class Block:
+    """Consecutive samples and their regions, as record arrays."""
 
-    start_s: float
-    end_s: float
-    first_frame: int
-    peak: float | None  # None if nothing in it was analysed
-    analysed_s: float
-    active_s: float
-    trouble_s: float
-    has_condition: bool
-    packed: bytes = field(repr=False)
+    samples: Array
+    regions: Array
 
     @classmethod
-    def of(cls, samples: Sequence[Sample], first_frame: int, frame_s: float) -> Chunk:
-        records = to_records(samples)
-        times_s = records["time_s"]
-        lengths_s = np.diff(times_s, append=times_s[-1] + frame_s)
-        lengths_s[lengths_s > MAX_FRAME_INTERVAL_S] = frame_s
-        is_scored = records["status"] <= Status.REPEATED
-        in_trouble = records["condition"] >= Condition.COVERED
-        is_counted = is_scored & ~in_trouble
-        return cls(
-            start_s=float(times_s[0]),
-            end_s=float(times_s[-1] + frame_s),
-            first_frame=first_frame,
-            peak=float(records["score"][is_counted].max()) if is_counted.any() else None,
-            analysed_s=float(lengths_s[is_counted].sum()),
-            active_s=float(lengths_s[is_counted & records["is_active"]].sum()),
-            trouble_s=float(lengths_s[in_trouble].sum()),
-            has_condition=bool(records["condition"].any()),
-            packed=lz4.block.compress(records.tobytes()),
-        )
+    def of(cls, samples: Sequence[Sample]) -> Block:
+        regions = [
+            (number, *region, 1.0)
+            for number, sample in enumerate(samples)
+            if sample.status != Status.REPEATED or not number
+            for region in sample.regions
+        ]
+        return cls(np.array(list(map(_FIELDS, samples)), SAMPLE), np.array(regions, REGION))
 
-    @staticmethod
-    def is_full(samples: Sequence[Sample], following: Sample) -> bool:
-        return bool(samples) and samples[0].time_s // CHUNK_S != following.time_s // CHUNK_S
+    @property
+    def scores(self) -> Array:
+        """For each sample, that of its highest region; NaN if it was lost."""
+        status, scores = self.samples["status"], np.zeros(len(self.samples), np.float32)
+        np.maximum.at(scores, self.regions["sample"], self.regions["score"])
+        scores[status == Status.LOST] = np.nan
+        latest = np.arange(len(status)) * (status != Status.REPEATED)
+        return np.asarray(scores.take(np.maximum.accumulate(latest)))
 
-
-class DamagedChunkError(Exception):
-    """Stored samples are not as they were written."""
-
-
-def unpack(packed: bytes, cue_count: int) -> Array:
-    try:
-        # LZ4 trusts the stated size, and cannot really shrink anything more than 255 times.
-        if int.from_bytes(packed[:4], "little") > 255 * len(packed):
-            raise DamagedChunkError
-        records = np.frombuffer(lz4.block.decompress(packed), RECORD)
-    except (lz4.block.LZ4BlockError, ValueError, TypeError) as error:
-        raise DamagedChunkError from error
-    times_s = records["time_s"]
-    if not (
-        len(records)
-        and np.isfinite(times_s).all()
-        and times_s.max() - times_s.min() <= CHUNK_S
-        and records["status"].max() <= max(Status)
-        and records["condition"].max() <= max(Condition)
-        and records["cue"].max() < cue_count
-    ):
-        raise DamagedChunkError
-    return records
-
-
-def box_of(record: np.void) -> Box:
-    left, top, right, bottom = (round(part, 3) for part in record["box"].tolist())
-    return left, top, right, bottom
+    @property
+    def is_counted(self) -> Array:
+        """For each sample, whether it was scored while the camera was sound."""
+        is_sound = self.samples["condition"] < Condition.COVERED
+        return np.asarray(is_sound & (self.samples["status"] <= Status.REPEATED))

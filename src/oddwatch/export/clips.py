@@ -1,6 +1,5 @@
 """An event's clip and thumbnail, for scan and watch alike: what they show, and their marks."""
 
-import bisect
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 from oddwatch.arrays import Box, Pixels
 from oddwatch.events.event import Event
 from oddwatch.export.drawing import mark
+from oddwatch.features.boxes import box_at
 from oddwatch.paths import slug
 from oddwatch.store.database import Store
 from oddwatch.store.events import Listed
@@ -27,14 +27,14 @@ from oddwatch.wording import format_position
 CLIP_RATE_HZ = 12.5
 PADDING_S, MAX_CLIP_S = 2.0, 60.0
 _MAX_TROUBLE_CLIP_S = 10.0
-_BOX_LINGERS_S = 0.6
+_BOX_LINGERS_S = 0.3
 
 
 def clip_span(event: Event, longest_s: float = MAX_CLIP_S, before_s: float = PADDING_S) -> Span:
-    """A long event is shown from its start, or around its peak if that comes late."""
+    """From where its story begins; if that is too long, still through its clearest moment."""
     longest_s = longest_s if event.track else min(longest_s, _MAX_TROUBLE_CLIP_S)
-    start_s, end_s = event.start_s - before_s, event.end_s + PADDING_S
-    start_s = max(start_s, min(event.peak_s - 0.75 * longest_s, end_s - longest_s))
+    start_s, end_s = event.began_s - before_s, event.end_s + PADDING_S
+    start_s = max(start_s, min(event.clearest_s - 0.85 * longest_s, end_s - longest_s))
     return Span(start_s, min(end_s, start_s + longest_s))
 
 
@@ -49,7 +49,8 @@ def media_stem(event: Event) -> str:
         if event.start_time
         else format_position(event.start_s)
     )
-    digest = hashlib.sha256(repr((event.id, event.end_s, event.peak_s, event.start_time)).encode())
+    shown = (event.began_s, event.end_s, event.clearest_s)
+    digest = hashlib.sha256(repr((event.id, *shown, event.start_time)).encode())
     return slug(f"{slug(event.camera)[:24]}-{when}") + f"-{digest.hexdigest()[:8]}"
 
 
@@ -75,14 +76,10 @@ def encode(event: Event, timed: Iterable[tuple[Pixels, float]]) -> tuple[bytes, 
         path = Path(folder, "clip.mp4")
         with VideoWriter(path, thumbnail.shape[1], thumbnail.shape[0], CLIP_RATE_HZ) as writer:
             for picture, time_s in chain([first], timed):
-                if time_s <= event.peak_s + 0.02:
+                if time_s <= event.clearest_s + 0.02:
                     thumbnail = picture.copy()
                 writer.write(marked(picture, event, time_s), time_s - first_s)
-        return path.read_bytes(), thumbnail_of(thumbnail, event)
-
-
-def thumbnail_of(picture: Pixels, event: Event) -> bytes:
-    return to_jpeg(mark(picture, caption(event, event.peak_s), event.box if event.track else None))
+        return path.read_bytes(), to_jpeg(marked(thumbnail, event, event.clearest_s))
 
 
 def marked(picture: Pixels, event: Event, time_s: float) -> Pixels:
@@ -98,13 +95,8 @@ def caption(event: Event, time_s: float) -> str:
 
 
 def _box_at(event: Event, time_s: float) -> Box | None:
-    if (
-        not event.track
-        or not event.start_s - _BOX_LINGERS_S <= time_s <= event.end_s + _BOX_LINGERS_S
-    ):
-        return None
-    after = bisect.bisect(event.track, time_s + 0.08, key=lambda point: point[0])
-    return event.track[max(after - 1, 0)][1]
+    is_on = event.began_s - _BOX_LINGERS_S <= time_s <= event.end_s + _BOX_LINGERS_S
+    return box_at(event.track, time_s) if event.track and is_on else None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Clips, thumbnails and evidence for the events in a store."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from itertools import chain
 
 from oddwatch.errors import FootageError
 from oddwatch.events.event import LIGHTING, MOMENT, Event
@@ -34,44 +34,49 @@ def attach_media(
     on_progress: OnProgress,
     *,
     clips: bool,
-    evidence: bool,
+    evidence: bool = False,
+    locations: Collection[str] = (),
 ) -> None:
-    """Cut what is asked for and missing, and point each event at what there is."""
-    ranked = [
-        *events.find(store, events.Filter(), limit=MAX_CLIPS),
-        *events.find(store, events.Filter(kind=MOMENT)),
-    ]
-    ranked = [listed for listed in ranked if listed.event.kind != LIGHTING]
-    have = folder.names_under("clips/")
-    kept = folder.names_under("evidence/")
-    tasks = []
-    for listed in ranked:
-        event, stem = listed.event, media_stem(listed.event)
-        if clips and f"clips/{stem}.mp4" not in have:
+    """Cut what is asked for and missing. An event gives up a clip only for a newer one.
+
+    That is for the strongest events, the strongest at `locations`, and all that are marked real.
+    """
+    found = chain(
+        events.find(store, events.Filter(), limit=MAX_CLIPS),
+        events.strongest_in(store, locations, MAX_CLIPS),
+        events.find(store, events.Filter(verdict="real")),
+        events.find(store, events.Filter(kind=MOMENT)),
+    )
+    have, tasks = folder.names_under("clips/"), []
+    for listed in {one.event.id: one for one in found if one.event.kind != LIGHTING}.values():
+        event = listed.event
+        is_current = event.clip == with_clip(event, media_stem(event)).clip or listed.verdict
+        if clips and not (is_current and event.clip in have):
             tasks.append((event, excerpts(store, listed, clip_span(event)), False))
         if (
             evidence
             and event.alerts
-            and not any(name.startswith(f"evidence/{stem}") for name in kept)
+            and not any((folder.path / n).exists() for n in event.evidence)
         ):
-            span = Span(
-                event.start_s - PADDING_S,
-                min(event.end_s + PADDING_S, event.start_s + _MAX_EVIDENCE_S),
-            )
+            start_s = event.began_s - PADDING_S
+            span = Span(start_s, min(event.end_s + PADDING_S, start_s + _MAX_EVIDENCE_S))
             tasks.append((event, excerpts(store, listed, span), True))
-    tasks = [task for task in tasks if task[1]]
+    # Not from the files around it alone, if the one that holds its alarm is gone.
+    tasks = [task for task in tasks if any(abs(part.offset_s) < 1e-6 for part in task[1])]
     made = workers.map(_make, ((None, task) for task in tasks), cost_s=len(tasks) * _CUTTING_S)
-    for done, files in enumerate(made, 1):
-        folder.publish({name: [content] for name, content in files.items()})
+    for done, ((event, _, is_evidence), files) in enumerate(zip(tasks, made, strict=True), 1):
+        if files:
+            folder.publish({name: [content] for name, content in files.items()})
+            names = list(files)
+            media = (
+                {"evidence": names} if is_evidence else {"clip": names[0], "thumbnail": names[1]}
+            )
+            events.attach(store, event.id, media)
         on_progress(Progress("Cutting clips", done, len(tasks), "clips"))
-    have, copies = folder.names_under("clips/"), sorted(folder.names_under("evidence/"))
-    with store:
-        for listed in ranked:
-            stem = media_stem(listed.event)
-            event = replace(listed.event, clip=None, thumbnail=None)
-            event = with_clip(event, stem) if f"clips/{stem}.mp4" in have else event
-            own = tuple(name for name in copies if name.startswith(f"evidence/{stem}"))
-            events.update(store, replace(event, evidence=own))
+
+
+def withdraw_unused(store: Store, folder: OwnedFolder) -> None:
+    folder.withdraw(folder.names_under("clips/") - events.media_in_use(store))
 
 
 def _make(_: None, task: tuple[Event, Sequence[Excerpt], bool], tick: Tick) -> dict[str, bytes]:

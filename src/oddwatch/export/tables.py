@@ -18,7 +18,7 @@ from oddwatch.wording import format_position
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
 _EVENT_COLUMNS = (
     "source,kind,start_s,end_s,peak_score,reason,camera,start,start_time,end_time,left,"
-    "top,right,bottom,clip,id"
+    "top,right,bottom,clip,id,began_s,track_id"
 )
 
 
@@ -60,7 +60,7 @@ def events_csv(store: Store) -> Iterator[bytes]:
         times = [time.isoformat() if time else "" for time in (e.start_time, e.end_time)]
         row = [path_cell(e.source), e.kind, e.start_s, e.end_s, e.peak_score]
         row += [as_cell(e.reason), as_cell(e.camera), format_position(e.start_s)]
-        yield _csv_line([*row, *times, *e.box, e.clip, e.id]).encode()
+        yield _csv_line([*row, *times, *e.box, e.clip, e.id, e.began_s, e.track_id]).encode()
 
 
 def as_cell(text: str) -> str:

@@ -46,6 +46,9 @@ class Planes:
         """The share of each cell."""
         return self._unpacked(_FOREGROUND, 255)
 
+    def foreground_over(self, share: float) -> Array:
+        return np.asarray(self._packed[_FOREGROUND] > int(255 * share))
+
     @property
     def has_foreground(self) -> bool:
         return cv2.countNonZero(self._packed[_FOREGROUND]) > 0

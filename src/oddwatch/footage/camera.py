@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 from oddwatch.footage.names import NamedTime
@@ -29,10 +30,15 @@ class DatedRecording(Recording):
     named: NamedTime | None = None  # the time in its path
     clock_source: str = ""
     doubt: str = ""  # about its clock
+    copy: int = 0  # tells it from others in a store that begin with the same picture
 
     @classmethod
     def of(cls, recording: Recording, clock_s: float | None, **more: Any) -> DatedRecording:
         return cls(**vars(recording), clock_s=clock_s, **more)
+
+    @cached_property
+    def origin(self) -> str:
+        return f"{self.content_id}-{self.copy}"
 
     def seconds_in(self, span: Span) -> float:
         return max(min(span.end_s, self.duration_s) - span.start_s, 0.0)

@@ -33,6 +33,7 @@ class Item(NamedTuple):
     run_s: float  # the frame's time on a clock that keeps going across files
     hour: int | None
     is_joined: bool  # whether its file carries on from the file before
+    origin: str
 
 
 def read_unit(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
@@ -68,7 +69,7 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
         span, clock_s = Span(first.span.start_s, last.span.end_s), recording.clock_s
         for content in reader.read(recording, spec, [span]):
             if isinstance(content, Gap):
-                yield Item(wanted, content, 0.0, None, is_joined)
+                yield Item(wanted, content, 0.0, None, is_joined, recording.origin)
                 continue
             if content.lost:
                 recent.clear()
@@ -85,7 +86,9 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
                 minute = int(clock_s + content.time_s) // 60
                 hour = clock.at(minute * 60).hour
             segment = wanted if content.time_s >= last.span.start_s else None
-            yield Item(segment, content, offset_s + content.time_s, hour, is_joined)
+            yield Item(
+                segment, content, offset_s + content.time_s, hour, is_joined, recording.origin
+            )
         offset_s += recording.duration_s
 
 

@@ -26,10 +26,15 @@ class Segment:
         return self.recording.seconds_in(self.span)
 
     @property
-    def content(self) -> tuple[object, ...]:
+    def is_linked(self) -> bool:
+        return self.link is not Link.NONE
+
+    def key(self, *settings: object) -> str:
+        """Changes with its own content and these settings: not when it moves, or others go."""
         own = self.recording
         checksum, step_s = own.checksum_until(self.span.end_s), round(own.frame_interval_s, 9)
-        return own.location, checksum, step_s, own.clock_s, self.span, self.link.name
+        content = (checksum, step_s, own.clock_s, self.span)
+        return hashlib.sha256(repr((settings, content)).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,6 @@ class Unit:
     @property
     def seconds(self) -> float:
         return sum(segment.seconds for segment in self.segments)
-
-    def key(self, *settings: object) -> str:
-        """Changes whenever the unit's results would."""
-        parts = [segment.content for segment in (*self.lead_in, *self.segments)]
-        return hashlib.sha256(repr((settings, parts)).encode()).hexdigest()[:32]
 
 
 def scan_units(camera: Camera, history_s: float) -> list[Unit]:

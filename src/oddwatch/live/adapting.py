@@ -33,7 +33,7 @@ class _Fitted(NamedTuple):
 class Adapter:
     def __init__(self, detector: MergingDetector) -> None:
         self._detector = detector
-        self._longest_lead_s = max(cue.episode_s for cue in detector.cues.values())
+        self._leads_s = [cue.episode_s for cue in detector.cues.values()]
         self._waiting: deque[tuple[Observation, Pixels]] = deque()
         self._stretch: list[Observation] = []
         self._collector = ViewCollector()
@@ -47,17 +47,18 @@ class Adapter:
         return self._seconds >= UPDATE_EVERY_S
 
     def push(
-        self, observation: Observation, pixels: Pixels, sample: Sample, *, is_anomalous: bool
+        self, observation: Observation, pixels: Pixels, sample: Sample, unusual: set[int] | None
     ) -> None:
+        """`unusual` is None if the frame is ordinary, and otherwise the cues that are raised."""
         in_trouble = sample.condition >= Condition.COVERED
         if sample.raw and not in_trouble:
             # The model has not seen these frames, so they are held out. Alarms stay in, because
             # a tail without them would lower the alarm level a little with every update.
             self._raw.append(sample.raw)
-        if in_trouble or is_anomalous:
+        if in_trouble or unusual is not None:
             self._break_off()
             # Or someone who lingers every day would become a little more normal each time.
-            lead_s = list(self._detector.cues.values())[sample.cue].episode_s * is_anomalous
+            lead_s = max((self._leads_s[cue] for cue in unusual or ()), default=0.0)
             while self._recent and observation.time_s - self._recent[-1].end_s < lead_s:
                 self._recent.pop()
             return
@@ -68,7 +69,7 @@ class Adapter:
             self._collector.push(safe_pixels, safe.time_s)
         if len(self._stretch) >= _STRETCH_FRAMES:
             self._fit()
-        self._accept(observation.time_s - self._longest_lead_s)
+        self._accept(observation.time_s - max(self._leads_s))
 
     def interrupt(self) -> None:
         """The footage breaks off."""

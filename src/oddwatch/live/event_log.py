@@ -15,7 +15,8 @@ from oddwatch.detectors.contract import Cue
 from oddwatch.errors import cause_of
 from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.events.samples import NO_BOX
-from oddwatch.export.clips import clip_span, encode, thumbnail_of, with_clip
+from oddwatch.events.unusual import MAX_LEAD_S
+from oddwatch.export.clips import clip_span, encode, marked, with_clip
 from oddwatch.files import write_atomically
 from oddwatch.live.adapting import LASTING_S
 from oddwatch.live.recurrence import is_recurring
@@ -26,11 +27,12 @@ from oddwatch.store import events
 from oddwatch.store.cameras import complete_example
 from oddwatch.store.database import Store
 from oddwatch.video.frames import Span
+from oddwatch.video.stills import to_jpeg
 
 _BEFORE_S = 4.0
 _LONGEST_CLIP_S = 30.0
 _SAVE_EVERY_S = 5.0
-_MAX_WAITING_CLIPS = 2
+_MAX_WAITING_CLIPS = 8
 
 log = logging.getLogger(__name__)
 
@@ -51,23 +53,27 @@ class EventLog:
         """`adapting_cues` are those of the camera's detector, if its model adapts."""
         self._site, self._score_log, self._pictures = site, score_log, pictures
         self._adapting_cues = adapting_cues or {}
-        self._open: dict[tuple[str, float], tuple[Event, float]] = {}  # as last saved, and when
+        self._open: dict[str, tuple[Event, float]] = {}  # as last saved, and when
         self._cut: set[str] = set()
         self._cutting: list[Future[None]] = []
 
-    def follow(self, ongoing: Iterable[Event], ended: Iterable[Event], time_s: float) -> None:
+    def follow(self, ongoing: list[Event], ended: list[Event], time_s: float) -> None:
         for event in ongoing:
-            key = event.kind, event.start_s
-            saved = self._open.get(key)
+            saved = self._open.get(event.id)
             if saved is None or time_s - saved[1] >= _SAVE_EVERY_S:
-                self._open[key] = self._record(event, saved, is_ongoing=True), time_s
-            if saved and time_s >= event.start_s + _LONGEST_CLIP_S:
-                self._cut_clip(saved[0])
+                self._open[event.id] = self._record(event, saved, is_ongoing=True), time_s
+            if saved and time_s >= _clip_end_s(event):
+                self._cut_clip(replace(saved[0], end_s=event.end_s, track=event.track))
         for event in ended:
             self._end(event)
+        for taken_in in self._open.keys() - {event.id for event in ongoing}:  # by a crowd's event
+            event = self._open.pop(taken_in)[0]
+            save = partial(self._score_log.save, event, is_ongoing=False, is_hidden=True)
+            self._site.writer.write(event.id, save)
+            self._cut_clip(event)
 
     def _end(self, event: Event) -> None:
-        saved = self._open.pop((event.kind, event.start_s), None)
+        saved = self._open.pop(event.id, None)
         if self._adapting_cues and event.kind == UNUSUAL:
             fades_s = (self._adapting_cues[name].fades_after_s for name in event.cues)
             has_lasted = event.end_s - event.start_s >= min((LASTING_S, *fades_s))
@@ -84,7 +90,7 @@ class EventLog:
             event = replace(event, clip=saved[0].clip, thumbnail=saved[0].thumbnail)
         elif event.alerts and (picture := self._pictures.now()) is not None:
             event = with_clip(event, f"{slug(event.camera)}-{event.id}")
-            jpeg = thumbnail_of(picture, event)
+            jpeg = to_jpeg(marked(picture, event, event.end_s))
             unwritten = None if self._write(str(event.thumbnail), jpeg) else jpeg
         save = partial(self._save, event, is_ongoing=is_ongoing)
         if not saved and event.alerts:
@@ -105,7 +111,7 @@ class EventLog:
     def _cut_clip(self, event: Event) -> None:
         if event.clip and event.id not in self._cut:
             self._cut.add(event.id)
-            span = clip_span(event, _BEFORE_S + _LONGEST_CLIP_S, _BEFORE_S)
+            span = clip_span(event, _clip_end_s(event) - event.began_s + _BEFORE_S, _BEFORE_S)
             self._cutting = [job for job in self._cutting if not job.done()]
             if len(self._cutting) < _MAX_WAITING_CLIPS:
                 job = self._site.cutter.submit(self._encode, event, self._pictures.between(span))
@@ -116,14 +122,14 @@ class EventLog:
                 )
 
     def _encode(self, event: Event, pictures: Iterable[tuple[Pixels, float]]) -> None:
-        """The picture is now the peak's, of which the reason speaks, if the clip reaches that."""
+        """The picture is now the clearest moment, if the clip reaches that."""
         try:
             clip, thumbnail = encode(event, pictures) or (b"", b"")
         except (av.FFmpegError, OSError) as error:
             log.warning("Could not cut %s: %s", event.clip, cause_of(error))
             return
         self._write(str(event.clip), clip)
-        if event.peak_s <= event.start_s + _LONGEST_CLIP_S:
+        if event.clearest_s <= _clip_end_s(event):
             self._write(str(event.thumbnail), thumbnail)
 
     def _write(self, name: str, content: bytes) -> bool:
@@ -135,6 +141,11 @@ class EventLog:
             log.warning("Could not write %s: %s", name, cause_of(error))
             return False
         return True
+
+
+def _clip_end_s(event: Event) -> float:
+    """In time for the buffer to hold its beginning still."""
+    return min(event.start_s + _LONGEST_CLIP_S, event.began_s + MAX_LEAD_S + 8)
 
 
 class NoPictures:

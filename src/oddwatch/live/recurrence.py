@@ -3,7 +3,8 @@
 That may be the post or a prowler, so it is only pointed out. A person decides.
 """
 
-from oddwatch.events.event import UNUSUAL, Event, overlap
+from oddwatch.events.event import UNUSUAL, Event
+from oddwatch.features.boxes import overlap
 from oddwatch.store import events
 from oddwatch.store.cameras import example_of
 from oddwatch.store.database import Store
@@ -34,12 +35,13 @@ def is_recurring(store: Store, event: Event) -> bool:
 
 
 def _alike(event: Event, other: Event) -> bool:
-    hour = other.start_time.hour if other.start_time else None
+    hour = other.start_time.hour if other.start_time else -1
     scores = sorted((event.peak_score, other.peak_score))
     boxes = [box for _, box in event.track]
     shared = sum(any(overlap(box, own) > 0.1 for _, own in other.track) for box in boxes[::4])
     return (
-        any(example_of(event).applies(cue, other.brightness, hour) for cue in other.cues[:1])
+        other.leading_cue in event.cues
+        and example_of(event).suits(other.brightness, hour)
         and scores[1] <= _SAME_SCORE * scores[0]
         and shared >= _SAME_SHARE * len(boxes[::4])
     )

@@ -22,7 +22,7 @@ from oddwatch.live.writer import Writer
 from oddwatch.parallel.pool import start_workers
 from oddwatch.paths import StrPath, as_text, slug
 from oddwatch.store import events
-from oddwatch.store.cameras import camera_names
+from oddwatch.store.cameras import camera_names, given_for
 from oddwatch.store.database import (
     Store,
     clock_of,
@@ -32,6 +32,7 @@ from oddwatch.store.database import (
     setting,
 )
 from oddwatch.store.folder import owned_folder
+from oddwatch.store.rebuild import rebuild_events
 from oddwatch.store.retention import prune
 from oddwatch.web.access import Access
 from oddwatch.web.live_view import DISK, Live
@@ -91,6 +92,7 @@ def watch(
         stack.callback(outbox.close, _PATIENCE_S)
         cutter = stack.enter_context(ThreadPoolExecutor(1))
         site = Site(folder, clock_of(store), writer, outbox, cutter, config.learn_minutes * 60)
+        earlier = {name: given_for(store, name) for name in camera_names(store)}
         cameras = {
             name: LiveCamera(name, own, site, stack.enter_context(open_store(folder)), stop)
             for name, own in config.cameras.items()
@@ -98,6 +100,8 @@ def watch(
         failures = [failure for camera in cameras.values() if (failure := camera.open_model())]
         if len(failures) == len(cameras):
             raise failures[0]
+        for name in (name for name, given in earlier.items() if given != given_for(store, name)):
+            rebuild_events(store, name)
         live = Live(cameras, partial(_problems, site, broker))
         stack.enter_context(serving(folder, listener, access, live))
         for camera in cameras.values():

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from oddwatch.analysis.monitor import Analyser
-from oddwatch.arrays import Grid
+from oddwatch.arrays import Array, Box, Grid
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import MergingDetector
 from oddwatch.errors import cause_of
-from oddwatch.events.event import UNUSUAL, Event
-from oddwatch.events.samples import ALARM_LEVEL, Condition, Sample
+from oddwatch.events.event import UNUSUAL
+from oddwatch.events.samples import ALARM_LEVEL, RELEASE_LEVEL, Condition
+from oddwatch.features.boxes import covered, rounded
 from oddwatch.live.adapting import LASTING_S, Adapter
 from oddwatch.live.config import CameraConfig
 from oddwatch.live.event_log import EventLog, PictureSource
@@ -112,7 +113,7 @@ class Watcher:
             self._first_model = None
             first_model.close()
         if session:
-            session.score_log.flush()
+            session.score_log.flush(session.analyser.paths)
             session.event_log.follow([], session.analyser.events.finish(), self._time_s)
             if session.adapter:
                 session.adapter.interrupt()
@@ -146,7 +147,7 @@ class Watcher:
         return _Session(
             score_log,
             EventLog(self._site, score_log, self._pictures, adapting_cues),
-            Analyser(model),
+            Analyser(model, score_log.location),
             adapter,
         )
 
@@ -154,16 +155,21 @@ class Watcher:
         reading = session.analyser.push(frame, self._hour)
         observed, sample = session.analyser.observed, session.analyser.sample
         session.event_log.follow(reading.ongoing, reading.ended, frame.time_s)
-        session.score_log.add(sample)
-        unusual = next((event for event in reading.ongoing if event.kind == UNUSUAL), None)
+        session.score_log.add(sample, session.analyser.paths)
         self.score, self.heat, self.condition = reading.score, reading.heat, sample.condition
-        self.is_alarmed = unusual is not None
+        unusual = [event for event in reading.ongoing if event.kind == UNUSUAL]
+        fresh = [event for event in unusual if frame.time_s - event.start_s < LASTING_S]
+        self.is_alarmed = bool(fresh or (unusual and reading.score >= RELEASE_LEVEL))
         if (adapter := session.adapter) and observed and frame.pixels is not None:
-            is_anomalous = _is_anomalous(sample, reading.score, unusual)
+            lasting = [event.track[-1][1] for event in unusual if event not in fresh]
+            cues = _unusual_cues(session.analyser.decided.regions, lasting)
+            is_anomalous = bool(fresh or cues)
             if observed.restarted:
                 adapter.interrupt()
             if observed.observation:
-                adapter.push(observed.observation, frame.pixels, sample, is_anomalous=is_anomalous)
+                adapter.push(
+                    observed.observation, frame.pixels, sample, cues if is_anomalous else None
+                )
             if adapter.is_due and not is_anomalous and sample.condition < Condition.COVERED:
                 self._adapt(adapter)
                 session.analyser.use(self._tuned())
@@ -216,9 +222,14 @@ class Watcher:
         self._site.writer.write(("camera", self.name), save)
 
 
-def _is_anomalous(sample: Sample, score: float, ongoing: Event | None) -> bool:
-    """Whether the frame must be kept from the model."""
-    # What an example silences is not learned, so that undoing the example undoes all.
-    if sample.damping > 1 and score * sample.damping >= ALARM_LEVEL:
-        return True
-    return sample.time_s - ongoing.start_s < LASTING_S if ongoing else score >= ALARM_LEVEL
+def _unusual_cues(regions: Array, lasting: list[Box]) -> set[int]:
+    """Of every region that must be kept from the model, which is all but those of lasting events.
+
+    What an example silences is among them, so that undoing the example undoes all.
+    """
+    return {
+        cue
+        for _, _, cue, score, box, damping in regions.tolist()
+        if score * damping >= ALARM_LEVEL
+        and not any(covered(rounded(box.tolist()), b) > 0.5 for b in lasting)
+    }

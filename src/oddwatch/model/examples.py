@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddwatch.arrays import Box, Grid
+from oddwatch.arrays import Array, Box
 from oddwatch.features.appearance import light_ratio
 
 _MARGIN = 0.05  # of the frame, around where it happened
@@ -23,20 +23,16 @@ class Example:
     brightness: float
     hour: int | None
 
-    def applies(self, cue: str, brightness: float, hour: int | None) -> bool:
-        """Only in like conditions: a walker at noon says nothing about one at night."""
-        if cue not in self.cues or light_ratio(brightness, self.brightness) > _SAME_LIGHT:
-            return False
-        return (
-            hour is None
-            or self.hour is None
-            or abs((hour - self.hour + 12) % 24 - 12) <= _SAME_HOURS
-        )
+    @property
+    def damping(self) -> float:
+        return max(self.peak_score / _QUIET_SCORE, 1.0)
 
-    def damping(self, rows: int, columns: int) -> Grid:
-        damping = np.ones((rows, columns), np.float32)
-        for box in self.boxes:
-            grown = (np.array(box) + np.array((-1, -1, 1, 1)) * _MARGIN).clip(0, 1)
-            left, top, right, bottom = (grown * (columns, rows, columns, rows)).round().astype(int)
-            damping[top:bottom, left:right] = min(1.0, _QUIET_SCORE / self.peak_score)
-        return damping
+    def suits(self, brightness: float, hour: int) -> bool:
+        """Only like conditions: a walker at noon says nothing about one at night. -1 is no hour."""
+        apart = 0 if hour < 0 or self.hour is None else abs((hour - self.hour + 12) % 24 - 12)
+        return apart <= _SAME_HOURS and light_ratio(brightness, self.brightness) <= _SAME_LIGHT
+
+    def covers(self, points: Array) -> Array:
+        boxes = np.array(self.boxes).reshape(-1, 1, 4)
+        is_inside = (points >= boxes[..., :2] - _MARGIN) & (points <= boxes[..., 2:] + _MARGIN)
+        return np.asarray(is_inside.all(axis=2).any(axis=0))

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from oddwatch import __version__
+from oddwatch.analysis.fusion import needs_zones
 from oddwatch.detectors.contract import MergingDetector
 from oddwatch.errors import FootageError
-from oddwatch.export.cutting import attach_media
 from oddwatch.export.report import export
 from oddwatch.footage.camera import Camera
 from oddwatch.footage.discover import Candidate, Unreadable
@@ -19,10 +19,10 @@ from oddwatch.footage.units import Segment, Unit, run_units, scan_units
 from oddwatch.model.model import Model
 from oddwatch.model.settings import Given, effective
 from oddwatch.parallel.workers import Workers
-from oddwatch.progress import OnProgress, ignore_progress
+from oddwatch.progress import OnProgress
 from oddwatch.scanning.models import Assigner, Assignment, Update, learn_more, lineage, new_footage
 from oddwatch.scanning.quick import likeliest
-from oddwatch.scanning.scoring import SegmentResult, analyse
+from oddwatch.scanning.scoring import analyse
 from oddwatch.store.cameras import page_settings, save_camera
 from oddwatch.store.database import Store, set_setting
 from oddwatch.store.folder import OwnedFolder
@@ -34,9 +34,8 @@ from oddwatch.store.recordings import (
     save_unreadable,
     with_earlier_parts,
 )
-from oddwatch.store.scores import add_scores, add_segment, done_keys
+from oddwatch.store.scores import SegmentResult, is_done, save_segment
 from oddwatch.training.trainer import Trainer, scratch_beside
-from oddwatch.video.frames import GapKind
 
 _INTERIM_EVERY_S = 30.0
 _INTERIM_SHARE = 0.05  # of the time, at most
@@ -52,7 +51,7 @@ class Scanning:
     on_progress: OnProgress
     cameras: list[Camera] = field(default_factory=list)
     _models: dict[str, Model] = field(default_factory=dict)
-    _fingerprints: dict[str, str] = field(default_factory=dict)
+    _recipes: dict[str, object] = field(default_factory=dict)
     _updates: list[Update] = field(default_factory=list)
 
     def assign(self, assigner: Assigner, given: Given, *, quick: bool) -> None:
@@ -103,33 +102,25 @@ class Scanning:
                 zones=own.profile.zones,
                 given=given,
             )
-        save_recordings(store, camera, self.surveyed.stamps)
+        camera = save_recordings(store, camera, self.surveyed.stamps)
         self.cameras.append(with_earlier_parts(store, camera))
-        # Scores are stored at sensitivity 1, so changing it redoes nothing.
-        self._models[camera.name] = model.revised(sensitivity=1.0)
-        settings = (
-            profile.zones,
-            profile.zones.mask,
-            profile.examples,
-            profile.false_alarms_per_hour,
-        )
-        self._fingerprints[camera.name] = repr(
-            (lineage(store, own.revised(sensitivity=1.0)), settings)
-        )
+        self._models[camera.name] = model
+        # Sensitivity, verdicts and most zones apply later, so changing them redoes nothing.
+        zones = (profile.zones, profile.zones.mask) if needs_zones(own.detector) else None
+        self._recipes[camera.name] = (
+            lineage(store, own.revised(sensitivity=1.0)), zones, profile.false_alarms_per_hour,
+            self.surveyed.request.timezone, __version__,
+        )  # fmt: skip
 
     def analyse(self, *, quick: bool) -> set[str]:
-        """Returns the keys of all the units that are now current."""
+        """Returns the locations of the recordings that had anything left to do."""
         units = []
         for camera in self.cameras:
             units += scan_units(camera, self._models[camera.name].detector.history_s)
-        keys = {self._key(unit) for unit in units}
         if quick:
             units = likeliest(self._unfinished(units), self.workers, self.on_progress)
-            keys |= {self._key(unit) for unit in units}
-        clock = self.surveyed.clock
-        jobs = [
-            (unit, self._models[unit.camera], (unit, clock)) for unit in self._unfinished(units)
-        ]
+        clock, units = self.surveyed.clock, self._unfinished(units)
+        jobs = [(unit, self._models[unit.camera], (unit, clock)) for unit in units]
         detectors = [model.detector for model in self._models.values()]
         analysed = run_units(
             self.workers, analyse, jobs,
@@ -137,14 +128,12 @@ class Scanning:
         )  # fmt: skip
         report_at_s = time.monotonic() + _INTERIM_EVERY_S
         for unit, results in analysed:
-            with self.store:
-                for segment, result in zip(unit.segments, results, strict=True):
-                    keys.add(self._save(unit, segment, result))
+            self._save(unit, results)
             if (began_s := time.monotonic()) > report_at_s:
                 self._report_so_far()
                 took_s = time.monotonic() - began_s
                 report_at_s = time.monotonic() + max(_INTERIM_EVERY_S, took_s / _INTERIM_SHARE)
-        return keys
+        return {segment.recording.location for unit in units for segment in unit.segments}
 
     def learn_from_new_footage(self, *, quick: bool) -> None:
         for update in self._updates:
@@ -160,28 +149,24 @@ class Scanning:
         for camera in self.cameras:
             rebuild_events(self.store, camera.name)
 
-    def _save(self, unit: Unit, segment: Segment, result: SegmentResult) -> str:
-        key, reasons = self._key(unit), self._models[unit.camera].reasons
-        if any(gap.kind is GapKind.UNREADABLE for gap in result.gaps):
-            key += " again"  # the file may read next time, so its unit must not count as done
-        segment_id = add_segment(
-            self.store, segment.recording.location, segment.span,
-            key=key, reasons=reasons, is_joined=result.is_joined,
-        )  # fmt: skip
-        add_scores(self.store, segment_id, result.chunks, result.gaps)
-        return key
+    def _save(self, unit: Unit, results: Sequence[SegmentResult]) -> None:
+        """What is done stays, since the footage that led up to it may be gone by now."""
+        reasons = self._models[unit.camera].reasons
+        with self.store:
+            for segment, result in zip(unit.segments, results, strict=True):
+                if not is_done(self.store, segment, key := self._key(unit, segment)):
+                    save_segment(self.store, segment, result, key, reasons)
 
     def _report_so_far(self) -> None:
-        store, folder = self.store, self.folder
         self.rebuild()
-        attach_media(store, folder, Workers(), ignore_progress, clips=False, evidence=False)
-        export(store, folder, with_scores=False)
+        export(self.store, self.folder, with_scores=False)
 
-    def _key(self, unit: Unit) -> str:
-        return unit.key(
-            self._fingerprints[unit.camera], self.surveyed.request.timezone, __version__
-        )
+    def _key(self, unit: Unit, segment: Segment) -> str:
+        return segment.key(self._recipes[unit.camera])
 
     def _unfinished(self, units: Sequence[Unit]) -> list[Unit]:
-        done = done_keys(self.store)
-        return [unit for unit in units if done.get(self._key(unit)) != len(unit.segments)]
+        return [
+            unit
+            for unit in units
+            if not all(is_done(self.store, s, self._key(unit, s)) for s in unit.segments)
+        ]

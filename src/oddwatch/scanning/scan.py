@@ -20,13 +20,12 @@ from oddwatch.paths import StrPath, as_text
 from oddwatch.progress import OnProgress, ignore_progress
 from oddwatch.scanning.job import Scanning
 from oddwatch.scanning.models import Assigner
-from oddwatch.store.database import open_store, setting
-from oddwatch.store.events import media_in_use
+from oddwatch.store.database import open_store, set_setting, setting
 from oddwatch.store.folder import owned_folder
+from oddwatch.store.moves import follow_moves
 from oddwatch.store.recordings import recall_survey
 from oddwatch.store.remote import local_copy
 from oddwatch.store.results import Results
-from oddwatch.store.scores import drop_stale
 
 
 def scan(
@@ -70,18 +69,17 @@ def scan(
             )
         request = replace(request, timezone=request.timezone or setting(store, "timezone"))
         surveyed = survey(request, workers, on_progress, candidates, partial(recall_survey, store))
+        follow_moves(store, surveyed.recordings)
         job = Scanning(store, folder, workers, surveyed, on_progress)
         job.assign(assigner, Given(zones, sensitivity, false_alarms_per_hour), quick=quick)
-        locations = {r.location for camera in job.cameras for r in camera.recordings if r.spans}
-        earlier_media = media_in_use(store, locations)
-        keys = job.analyse(quick=quick)
-        drop_stale(store, locations, keys)
+        analysed = job.analyse(quick=quick)
         job.rebuild()
-        attach_media(store, folder, workers, on_progress, clips=clips, evidence=evidence)
-        export(store, folder, with_scores=scores_csv)
-        folder.withdraw(
-            (earlier_media - media_in_use(store)) | (set() if scores_csv else {"scores.csv"})
+        set_setting(store, "clips", "yes" if clips else "no")
+        attach_media(
+            store, folder, workers, on_progress, clips=clips, evidence=evidence, locations=analysed
         )
+        export(store, folder, with_scores=scores_csv)
+        folder.withdraw([] if scores_csv else ["scores.csv"])
         job.learn_from_new_footage(quick=quick)
         results = Results(path)
     sources = {recording.source for recording in surveyed.recordings} | set(surveyed.stamps)

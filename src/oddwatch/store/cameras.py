@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import msgspec
 
+from oddwatch.events.decisions import Decisions
 from oddwatch.events.event import Event
 from oddwatch.model.examples import Example
-from oddwatch.model.settings import Given, PageSettings
+from oddwatch.model.settings import Given, PageSettings, effective_zones
 from oddwatch.model.zones import Zones
 from oddwatch.store.database import Store, setting
 
@@ -87,6 +88,12 @@ def save_camera(
 
 def own_zones(store: Store, camera: str) -> Zones:
     return msgspec.json.decode(camera_row(store, camera)["zones"], type=Zones)
+
+
+def decisions_of(store: Store, camera: str) -> Decisions:
+    page = page_settings(store, camera)
+    zones = effective_zones(own_zones(store, camera), given_for(store, camera), page)
+    return Decisions(zones, camera_row(store, camera)["sensitivity"], page.examples)
 
 
 def camera_names(store: Store) -> list[str]:

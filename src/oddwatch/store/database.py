@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from oddwatch.errors import OddwatchError, cause_of
-from oddwatch.events.samples import DamagedChunkError, unpack
 from oddwatch.footage.discover import STORE_NAME
 from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import as_text
+from oddwatch.store.chunks import DamagedChunkError, unpack
 from oddwatch.store.migrations import FORMAT_VERSION, migrate
 from oddwatch.wording import counted
 
@@ -66,13 +66,13 @@ def clock_of(store: Store) -> Clock:
 
 
 def _set_aside_damage(store: Store) -> int:
-    query = """SELECT chunks.id, segment_id, chunks.start_s, chunks.end_s, packed, reasons
+    query = """SELECT chunks.id, segment_id, chunks.start_s, chunks.end_s, packed
         FROM segments JOIN chunks ON segment_id = segments.id
         JOIN samples ON chunk_id = chunks.id"""
     damaged = []
-    for *place, packed, reasons in store.execute(query):
+    for *place, packed in store.execute(query):
         try:
-            unpack(packed, len(msgspec.json.decode(reasons)))
+            unpack(packed)
         except DamagedChunkError:
             damaged.append(place)
     with store:
@@ -81,7 +81,7 @@ def _set_aside_damage(store: Store) -> int:
             store.execute(
                 "INSERT INTO gaps VALUES (?, 'damaged', ?, ?)", (segment_id, start_s, end_s)
             )
-            store.execute("UPDATE segments SET unit_key = 'again' WHERE id = ?", (segment_id,))
+            store.execute("UPDATE segments SET key = '' WHERE id = ?", (segment_id,))
     return len(damaged)
 
 
@@ -105,9 +105,25 @@ def _prepare(store: Store, path: Path) -> None:
             f"{FORMAT_VERSION}. Upgrade oddwatch."
         )
     if version < FORMAT_VERSION:
-        migrate(store)
+        try:
+            migrate(store)
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+                raise
+            _read_from_memory(store)
     store.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
 
 
 def has_recordings(store: Store) -> bool:
     return bool(store.execute("SELECT 1 FROM recordings").fetchone())
+
+
+def _read_from_memory(store: Store) -> None:
+    """A store that may not be written is migrated as a copy."""
+    if store.in_transaction:
+        store.execute("ROLLBACK")
+    content = bytearray(store.serialize())
+    content[18:20] = b"\1\1"  # SQLite opens no database in memory that says it has a WAL
+    store.deserialize(content)
+    migrate(store)
+    store.execute("PRAGMA query_only = ON")

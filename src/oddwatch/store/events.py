@@ -1,15 +1,16 @@
 """Events in the store."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import msgspec
 
-from oddwatch.events.event import MOMENT, SILENCED, TROUBLE_KINDS, Event
+from oddwatch.events.event import MOMENT, TROUBLE_KINDS, Event
 from oddwatch.store.database import Store
 
+_HIDDEN = "hidden"
 _TROUBLE_RANK = 1000.0  # a blind camera matters more than anything that it saw
 _DECODER = msgspec.json.Decoder(Event)
 
@@ -32,15 +33,35 @@ class Listed:
     axis_s: float
     is_ongoing: bool
     verdict: str | None
+    is_hidden: bool = False
+
+    @property
+    def origin_s(self) -> float:
+        """Where its recording starts on the timeline."""
+        return self.axis_s - self.event.start_s
 
 
 def save(
-    store: Store, event: Event, recording_id: int, origin_s: float, *, is_ongoing: bool = False
+    store: Store,
+    event: Event,
+    recording_id: int,
+    origin_s: float,
+    *,
+    is_ongoing: bool = False,
+    is_hidden: bool = False,
 ) -> None:
     """`origin_s` is where the recording starts on the timeline. The caller commits."""
-    place = (event.id, recording_id, event.camera, event.kind, event.leading_cue, rank(event))
-    rest = (origin_s + event.start_s, is_ongoing, _encode(event))
-    store.execute("REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*place, *rest))
+    store.execute(
+        """REPLACE INTO events VALUES (?1, ?2, ?3,
+            CASE (SELECT verdict FROM verdicts WHERE event_id = ?1) WHEN 'normal' THEN 'hidden'
+                WHEN 'real' THEN ?4 ELSE iif(?12, 'hidden', ?4) END,
+            ?5, ?6, ?7, ?8, ?9, ?10, ?11)""",
+        (
+            event.id, recording_id, event.camera, event.kind, event.leading_cue, rank(event),
+            origin_s + event.start_s, is_ongoing, _encode(event), origin_s + event.end_s,
+            event.track_id, is_hidden,
+        ),
+    )  # fmt: skip
 
 
 def rank(event: Event) -> float:
@@ -49,6 +70,12 @@ def rank(event: Event) -> float:
 
 def update(store: Store, event: Event) -> None:
     store.execute("UPDATE events SET detail = ? WHERE id = ?", (_encode(event), event.id))
+
+
+def attach(store: Store, event_id: str, media: Mapping[str, object]) -> None:
+    with store:
+        query = "UPDATE events SET detail = json_patch(detail, ?) WHERE id = ?"
+        store.execute(query, (msgspec.json.encode(media).decode(), event_id))
 
 
 def find(store: Store, where: Filter, *, limit: int = -1, offset: int = 0) -> Iterator[Listed]:
@@ -75,17 +102,20 @@ def leading_cues(store: Store) -> Iterator[str]:
 
 def select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:
     verdict = "(SELECT verdict FROM verdicts WHERE event_id = id)"
-    query = f"SELECT detail, recording_id, axis_s, is_ongoing, {verdict} FROM events WHERE {clause}"
-    for detail, recording_id, axis_s, is_ongoing, said in store.execute(query, values):
-        yield Listed(_DECODER.decode(detail), recording_id, axis_s, bool(is_ongoing), said)
+    columns = f"detail, recording_id, axis_s, is_ongoing, {verdict}, kind"
+    for detail, *place, is_ongoing, said, kind in store.execute(
+        f"SELECT {columns} FROM events WHERE {clause}", values
+    ):
+        event = _DECODER.decode(detail)
+        yield Listed(event, place[0], place[1], bool(is_ongoing), said, kind == _HIDDEN)
 
 
 def _clause(where: Filter) -> tuple[str, list[object]]:
     tests: dict[str, object] = {
         "camera = ?": where.camera,
-        "kind = ?": where.kind,
+        "detail ->> 'kind' = ?" if where.verdict == "normal" else "kind = ?": where.kind,
         "cue = ?": where.cue,
-        "axis_s >= ?": where.from_s,
+        "end_axis_s >= ?": where.from_s,
         "axis_s <= ?": where.to_s,
     }
     if where.verdict == "none":
@@ -93,7 +123,7 @@ def _clause(where: Filter) -> tuple[str, list[object]]:
     else:
         tests["id IN (SELECT event_id FROM verdicts WHERE verdict = ?)"] = where.verdict
     used = {test: value for test, value in tests.items() if value is not None}
-    hidden = [] if where.kind else [MOMENT] if where.verdict == "normal" else [MOMENT, SILENCED]
+    hidden = [] if where.kind else [MOMENT] if where.verdict == "normal" else [MOMENT, _HIDDEN]
     return " AND ".join([*used, *["kind != ?"] * len(hidden)]), [*used.values(), *hidden]
 
 
@@ -101,24 +131,23 @@ def _encode(event: Event) -> str:
     return msgspec.json.encode(event).decode()
 
 
-def media_in_use(store: Store, locations: set[str] | None = None) -> set[str]:
-    rows = store.execute(
-        """SELECT location, json_extract(detail, '$.clip') AS clip, json_extract(detail,
-        '$.thumbnail')
-        FROM events JOIN recordings ON recording_id = recordings.id WHERE clip NOT NULL"""
-    )
-    return {
-        name
-        for location, *names in rows
-        if locations is None or location in locations
-        for name in names
-    }
+def media_in_use(store: Store) -> set[str]:
+    query = "SELECT detail ->> 'clip', detail ->> 'thumbnail' FROM events"
+    return {name for row in store.execute(query) for name in row if name}
+
+
+def strongest_in(store: Store, locations: Collection[str], limit: int) -> Iterator[Listed]:
+    clause = """kind NOT IN ('hidden', 'moment') AND recording_id IN (SELECT id FROM recordings
+        WHERE location IN (SELECT value FROM json_each(?))) ORDER BY rank DESC LIMIT ?"""
+    return select(store, clause, [msgspec.json.encode(list(locations)).decode(), limit])
 
 
 def save_verdict(store: Store, event_id: str, verdict: str | None) -> None:
     store.execute("DELETE FROM verdicts WHERE event_id = ?", (event_id,))
     if verdict:
         store.execute("INSERT INTO verdicts VALUES (?, ?)", (event_id, verdict))
+    query = "UPDATE events SET kind = iif(? IS 'normal', 'hidden', detail ->> 'kind') WHERE id = ?"
+    store.execute(query, (verdict, event_id))
 
 
 def end_ongoing(store: Store) -> None:

@@ -2,24 +2,9 @@
 
 import sqlite3
 
+from oddwatch.store.format_1 import migrate_1
 
-def _from_1(store: sqlite3.Connection) -> None:
-    store.executescript(
-        """
-        ALTER TABLE clips RENAME TO recordings;
-        ALTER TABLE pieces RENAME TO segments;
-        ALTER TABLE feedback RENAME TO verdicts;
-        ALTER TABLE segments RENAME clip_id TO recording_id;
-        ALTER TABLE events RENAME clip_id TO recording_id;
-        ALTER TABLE chunks RENAME piece_id TO segment_id;
-        ALTER TABLE gaps RENAME piece_id TO segment_id;
-        UPDATE settings SET name = 'page' || substr(name, 7) WHERE name GLOB 'taught *';
-        UPDATE events SET detail = json_set(detail, '$.damping', detail ->> 'excuse');
-        """
-    )
-
-
-_STEPS = (_from_1,)
+_STEPS = (migrate_1,)
 FORMAT_VERSION = len(_STEPS) + 1
 
 

@@ -1,174 +1,194 @@
-"""Events and top moments, derived from stored scores."""
+"""Bringing a camera's stored events into line with its regions and a person's decisions.
 
-import bisect
-import hashlib
-import heapq
+An event that is raised again keeps its id, its verdict and its clip. One that is not is hidden,
+unless someone marked it real or its scores are gone, and is deleted only if that loses nothing.
+"""
+
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
+from itertools import count as numbers
 
 import numpy as np
 
-from oddwatch.arrays import Array
-from oddwatch.events.builder import EventBuilder
-from oddwatch.events.event import MOMENT, SILENCED, UNUSUAL, Event, describe_place
-from oddwatch.events.samples import RELEASE_LEVEL, Condition, Status, box_of
-from oddwatch.footage.wallclock import Clock
-from oddwatch.store import events
-from oddwatch.store.cameras import camera_row
-from oddwatch.store.database import Store, clock_of
-from oddwatch.store.scores import CHUNKS, Run, StoredSegment, records_of, runs_of
+from oddwatch.events.decisions import Decisions
+from oddwatch.events.event import MOMENT, UNUSUAL, event_id
+from oddwatch.features.boxes import box_at, covered, overlap
+from oddwatch.store import alerts, events
+from oddwatch.store.cameras import decisions_of
+from oddwatch.store.database import Store, clock_of, setting
+from oddwatch.store.derive import derive_events, top_moments
+from oddwatch.store.events import Listed
+from oddwatch.store.recordings import neighbour
+from oddwatch.store.runs import Run
 from oddwatch.video.frames import Span
 
 TOP_MOMENTS = 5
 _FEW_EVENTS = 3
-_REVIEWED = "camera = ? AND id IN (SELECT event_id FROM verdicts)"
-_MOMENT_CHUNKS = 20
-_MOMENTS_APART_S = 5.0
+_LOOK_BACK_S, _GONE_ON_S = 600.0, 5.0
+_SAME_BOX, _SAME_SHARE = 0.5, 0.6
 
 
 def rebuild_events(store: Store, camera: str) -> None:
-    sensitivity = camera_row(store, camera)["sensitivity"]
-    with store:
-        reviewed = list(events.select(store, _REVIEWED, [camera]))
-        store.execute(
-            "DELETE FROM events WHERE camera = ? OR camera NOT IN (SELECT name FROM cameras)",
-            (camera,),
-        )
-        count = 0
-        for segment, event in derive_events(store, camera, sensitivity):
-            if same := next((old for old in reviewed if _is_same(old, segment, event)), None):
-                reviewed.remove(same)
-                event = replace(event, id=same.event.id)
-            events.save(store, event, segment.recording_id, segment.axis_s)
-            count += event.kind == UNUSUAL
-        for old in reviewed:
-            events.save(store, old.event, old.recording_id, old.axis_s - old.event.start_s)
-            if old.verdict == "normal":
-                store.execute("UPDATE events SET kind = ? WHERE id = ?", (SILENCED, old.event.id))
-        if count < _FEW_EVENTS:
-            for segment, moment in top_moments(store, camera, sensitivity, TOP_MOMENTS - count):
-                events.save(store, moment, segment.recording_id, segment.axis_s)
-
-
-def _is_same(old: events.Listed, segment: StoredSegment, event: Event) -> bool:
-    """Another sensitivity moves an event's start, and its verdict must move with it."""
-    overlaps = old.event.start_s <= event.end_s and event.start_s <= old.event.end_s
-    return overlaps and (old.recording_id, old.event.kind) == (segment.recording_id, event.kind)
-
-
-def derive_events(
-    store: Store, camera: str, sensitivity: float, within: Span | None = None
-) -> Iterator[tuple[StoredSegment, Event]]:
-    """`within` is on the camera's timeline."""
-    clock, within = clock_of(store), within or Span(-math.inf)
-    # A chunk that never nears the alarm level can neither start nor prolong an event.
-    condition = "(peak >= ? OR has_condition) AND end_s >= ? AND start_s <= ?"
-    for run in runs_of(store, camera):
-        builder = EventBuilder(run.reasons, sensitivity)
-        for segment in run.segments:
-            values = (
-                RELEASE_LEVEL / sensitivity,
-                within.start_s - segment.axis_s,
-                within.end_s - segment.axis_s,
-            )
-            for records in records_of(store, segment, condition, values):
-                yield from (
-                    place_in_run(event, run, camera, clock) for event in builder.push(records)
-                )
-        yield from (place_in_run(event, run, camera, clock) for event in builder.finish())
-
-
-def place(
-    event: Event, *, camera: str, location: str, source: str, clock_s: float | None, clock: Clock
-) -> Event:
-    """Say where an event belongs. Its id depends only on that, so it survives a rebuild."""
-    identity = f"{location} {event.kind} {event.start_s:.3f}".encode()
-    return replace(
-        event,
-        id=hashlib.sha256(identity).hexdigest()[:16],
-        camera=camera,
-        source=source,
-        start_time=None if clock_s is None else clock.at(clock_s + event.start_s),
-        end_time=None if clock_s is None else clock.at(clock_s + event.end_s),
-    )
-
-
-def place_in_run(event: Event, run: Run, camera: str, clock: Clock) -> tuple[StoredSegment, Event]:
-    """An event belongs to the recording in which it starts, and its times count from there."""
-    after = bisect.bisect(
-        run.segments, event.start_s + 1e-6, key=lambda segment: segment.offset_s + segment.start_s
-    )
-    segment = run.segments[max(after - 1, 0)]
-
-    def in_recording(time_s: float) -> float:
-        return round(time_s - segment.offset_s, 6)
-
-    shifted = replace(
-        event,
-        start_s=in_recording(event.start_s),
-        end_s=in_recording(event.end_s),
-        peak_s=in_recording(event.peak_s),
-        track=tuple((in_recording(time_s), box) for time_s, box in event.track),
-    )
-    return segment, place(
-        shifted,
-        camera=camera,
-        location=segment.location,
-        source=segment.source,
-        clock_s=segment.clock_s,
-        clock=clock,
-    )
-
-
-def top_moments(
-    store: Store, camera: str, sensitivity: float, count: int
-) -> list[tuple[StoredSegment, Event]]:
-    query = (
-        f"SELECT segment_id, chunks.id FROM {CHUNKS} WHERE camera = ? AND peak > 0 "
-        "ORDER BY peak DESC LIMIT ?"
-    )
-    best = store.execute(query, (camera, _MOMENT_CHUNKS)).fetchall()
-    segments = {
-        segment.segment_id: (run, segment)
-        for run in runs_of(store, camera)
-        for segment in run.segments
-    }
-    query = (
-        "SELECT axis_s, axis_s + json_extract(detail, '$.end_s') - json_extract(detail, "
-        "'$.start_s') FROM events WHERE camera = ? AND kind = ?"
-    )
-    taken = [
-        (start - _MOMENTS_APART_S, end + _MOMENTS_APART_S)
-        for start, end in store.execute(query, (camera, UNUSUAL))
+    """It reads first and writes last, so that it holds up no live camera."""
+    decisions = decisions_of(store, camera)
+    changes = [
+        new for old, new in _revised(store, camera, decisions, Span(-math.inf)) if new != old
     ]
-    found = []
-    for segment_id, chunk_id in best:
-        run, segment = segments[segment_id]
-        (records,) = records_of(store, segment, "id = ?", (chunk_id,))
-        axis_s = records["time_s"] - segment.offset_s + segment.axis_s
-        is_free = (records["status"] == Status.ANALYSED) & (
-            records["condition"] < Condition.COVERED
-        )
-        for _ in range(count):
-            for start_s, end_s in taken:
-                is_free &= (axis_s < start_s) | (axis_s > end_s)
-            scores = np.where(is_free, records["score"], 0)
-            if scores[at := int(scores.argmax())] <= 0:
-                break
-            taken.append((axis_s[at] - _MOMENTS_APART_S, axis_s[at] + _MOMENTS_APART_S))
-            found.append(
-                place_in_run(_moment(records, at, run, sensitivity), run, camera, clock_of(store))
-            )
-    return heapq.nlargest(count, found, key=lambda pair: pair[1].peak_score)
+    with store:
+        for listed in changes:
+            _save(store, listed)
+        if setting(store, "watching"):
+            return  # retention removes its hidden events, and it has no top moments
+        hidden = "camera = ? AND kind = 'hidden' AND id NOT IN (SELECT event_id FROM verdicts)"
+        spent = [one for one in events.select(store, hidden, [camera]) if _is_spent(store, one)]
+        store.executemany("DELETE FROM events WHERE id = ?", ((one.event.id,) for one in spent))
+    _rebuild_moments(store, camera, decisions)
 
 
-def _moment(records: Array, at: int, run: Run, sensitivity: float) -> Event:
-    record = records[at]
-    time_s, box = float(record["time_s"]), box_of(record)
-    cue, reason = list(run.reasons.items())[record["cue"]]
-    score = round(float(record["score"]) * sensitivity, 4)
-    return Event(
-        MOMENT, time_s, time_s, time_s, score, box, f"{reason} ({describe_place(box)})",
-        cues=(cue,), track=((time_s, box),), brightness=int(record["brightness"]),
-    )  # fmt: skip
+def preview(store: Store, camera: str, decisions: Decisions, within: Span) -> Iterator[Listed]:
+    """The unusual events that there would be. `within` is on the camera's timeline."""
+    wider = Span(within.start_s - _LOOK_BACK_S, within.end_s + _LOOK_BACK_S)
+    for _, new in _revised(store, camera, decisions, wider):
+        is_within = new.axis_s <= within.end_s and new.origin_s + new.event.end_s >= within.start_s
+        if is_within and new.event.kind == UNUSUAL and not new.is_hidden:
+            yield new
+
+
+def _revised(
+    store: Store, camera: str, decisions: Decisions, within: Span
+) -> Iterator[tuple[Listed | None, Listed]]:
+    """Each event as it is stored, if it is, and as it should be."""
+    claimed: set[str] = set()
+    for run, new in derive_events(store, camera, decisions, within):
+        same = _same_as(store, run, new)
+        earlier = [old for old in same if old.event.id not in claimed or old.verdict]
+        if any(old.is_ongoing for old in earlier) or (earlier and earlier[0].verdict == "normal"):
+            continue
+        old = earlier[0] if earlier else None
+        if old and old.verdict and new.event.damping > 1:
+            continue  # no example quietens what was marked real
+        new = _carried_over(old, new) if old else _named(store, new, claimed)
+        if new.event.id not in claimed:
+            claimed.add(new.event.id)
+            yield old, _relocated(store, camera, new) if new.verdict else new
+    clause = "camera = ? AND kind != 'moment' AND end_axis_s >= ? AND axis_s <= ?"
+    for old in events.select(store, clause, [camera, within.start_s, within.end_s]):
+        if old.event.id not in claimed:
+            yield old, _relocated(store, camera, _unraised(store, old))
+
+
+def _same_as(store: Store, run: Run, new: Listed) -> list[Listed]:
+    """Stored events of the same thing at the same time: those with a verdict first, real ahead."""
+    event, end_s = new.event, new.origin_s + new.event.end_s
+    clause = """rowid IN (SELECT rowid FROM events WHERE track_id = ?1
+            UNION SELECT rowid FROM events WHERE camera = ?2 AND axis_s BETWEEN ?3 - ?5 AND ?4)
+        AND axis_s <= ?4 AND (end_axis_s >= ?3 OR is_ongoing) AND camera = ?2"""
+    values = [event.track_id, event.camera, new.axis_s - 1e-3, end_s + 1e-3, _LOOK_BACK_S]
+    same = [
+        old
+        for old in events.select(store, clause, list(values))
+        if old.event.kind == event.kind
+        and old.recording_id in run.recording_ids
+        and _is_alike(old, new)
+    ]
+    order = {"real": 0, "normal": 1, None: 2}
+    return sorted(
+        same,
+        key=lambda old: (
+            order[old.verdict],
+            old.event.track_id != event.track_id,
+            abs(old.axis_s - new.axis_s),
+        ),
+    )
+
+
+def _is_alike(old: Listed, new: Listed) -> bool:
+    """Tracks have other names if another release made them, and may be groups: so boxes decide."""
+    before, after = old.event.shifted(old.origin_s - new.origin_s), new.event
+    if not before.track or not after.track:
+        return True
+    if old.verdict == "normal" and after.leading_cue not in before.cues:
+        return False
+    start_s, end_s = max(before.start_s, after.start_s), min(before.end_s, after.end_s)
+    times_s = np.linspace(start_s, max(start_s, end_s), 9).tolist()
+    pairs = [(box_at(before.track, time_s), box_at(after.track, time_s)) for time_s in times_s]
+    if before.track_id == after.track_id:
+        return any(covered(*pair) > 0 for pair in pairs)
+    shared = sum(covered(*pair) > _SAME_BOX and overlap(*pair) > 0.15 for pair in pairs)
+    return shared >= _SAME_SHARE * len(pairs) and bool(set(before.cues) & set(after.cues))
+
+
+def _carried_over(old: Listed, new: Listed) -> Listed:
+    """What someone marked stays as they saw it, but for its score, unless it has since gone on."""
+    if old.verdict and new.origin_s + new.event.end_s < old.origin_s + old.event.end_s + _GONE_ON_S:
+        is_same_peak = abs(new.origin_s + new.event.peak_s - old.origin_s - old.event.peak_s) < 1e-3
+        score = (new if is_same_peak else old).event.peak_score
+        return replace(old, event=replace(old.event, peak_score=score), is_hidden=False)
+    kept = ("id", "clip", "thumbnail", "evidence", "is_absorbed", "is_recurring")
+    event = replace(new.event, **{name: getattr(old.event, name) for name in kept})
+    return replace(new, event=event, verdict=old.verdict)
+
+
+def _named(store: Store, new: Listed, claimed: set[str]) -> Listed:
+    """A track's first event is named after the track alone, and so at any sensitivity alike."""
+    track_id = new.event.track_id
+    names = chain(
+        [event_id(track_id)] * bool(track_id), (event_id(new.event.id, n) for n in numbers())
+    )
+    free = next(name for name in names if name not in claimed and not events.get(store, name))
+    return replace(new, event=replace(new.event, id=free))
+
+
+def _relocated(store: Store, camera: str, listed: Listed) -> Listed:
+    """Its recording may have another name or clock by now."""
+    query = "SELECT source, clock_s FROM recordings WHERE id = ?"
+    source, clock_s = store.execute(query, (listed.recording_id,)).fetchone()
+    event = replace(listed.event, camera=camera, source=source)
+    if clock_s is not None:
+        start, end = (clock_of(store).at(clock_s + s) for s in (event.start_s, event.end_s))
+        event = replace(event, start_time=start, end_time=end)
+    return replace(listed, event=event)
+
+
+def _unraised(store: Store, old: Listed) -> Listed:
+    if old.verdict:
+        return replace(old, is_hidden=old.verdict == "normal")
+    query = """SELECT 1 FROM segments JOIN chunks ON segment_id = segments.id
+        WHERE recording_id = ?1 AND chunks.start_s <= ?2 + 1e-3 AND ?2 < chunks.end_s"""
+    is_scored = bool(store.execute(query, (old.recording_id, old.event.start_s)).fetchone())
+    return replace(old, is_hidden=old.is_hidden or (is_scored and not old.is_ongoing))
+
+
+def _is_spent(store: Store, listed: Listed) -> bool:
+    """Whether it could be made again in full."""
+    event = listed.event
+    if event.evidence or alerts.of_event(store, event.id):
+        return False
+    recording = neighbour(store, listed.recording_id, 0)[0] if event.clip else None
+    return not event.clip or (recording is not None and recording.path.exists())
+
+
+def _rebuild_moments(store: Store, camera: str, decisions: Decisions) -> None:
+    count = events.count(store, events.Filter(camera=camera, kind=UNUSUAL))
+    found = (
+        top_moments(store, camera, decisions, TOP_MOMENTS - count) if count < _FEW_EVENTS else []
+    )
+    earlier = {
+        one.event.id: one for one in events.find(store, events.Filter(camera=camera, kind=MOMENT))
+    }
+    with store:
+        store.execute("DELETE FROM events WHERE camera = ? AND kind = ?", (camera, MOMENT))
+        for _, new in found:
+            old = earlier.get(new.event.id)
+            _save(store, _carried_over(old, new) if old else new)
+
+
+def _save(store: Store, listed: Listed) -> None:
+    query = "SELECT axis_s FROM recordings WHERE id = ?"
+    if recording := store.execute(query, (listed.recording_id,)).fetchone():
+        events.save(
+            store, listed.event, listed.recording_id, recording[0],
+            is_ongoing=listed.is_ongoing, is_hidden=listed.is_hidden,
+        )  # fmt: skip

@@ -26,25 +26,31 @@ def wanted_before(store: Store, location: str) -> list[Span]:
     return [Span(*pair) for pair in msgspec.json.decode(row[0])] if row else []
 
 
-def save_recordings(store: Store, camera: Camera, stamps: dict[str, str]) -> None:
+def save_recordings(store: Store, camera: Camera, stamps: dict[str, str]) -> Camera:
+    """The camera, with its recordings' numbers as copies."""
+    query = """INSERT INTO recordings (location, source, camera, stamp, clock_s, duration_s, wanted,
+            survey, content_id, copy)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9,
+            (SELECT coalesce(max(copy) + 1, 0) FROM recordings WHERE content_id = ?9))
+        ON CONFLICT (location) DO UPDATE SET source = ?2, camera = ?3, stamp = ?4, clock_s = ?5,
+            duration_s = ?6, wanted = ?7, survey = ?8, problem = NULL, content_id = ?9,
+            copy = iif(content_id IS ?9, copy, excluded.copy)
+        RETURNING id, copy"""
+    saved = []
     with store:
-        for recording in camera.recordings:
-            location = recording.location
-            earlier = wanted_before(store, location)
-            spans = (s for s in merged([*earlier, *recording.spans]) if recording.seconds_in(s))
-            wanted = [(span.start_s, span.start_s + recording.seconds_in(span)) for span in spans]
-            store.execute(
-                """INSERT INTO recordings (location, source, camera, stamp, clock_s, duration_s,
-                wanted, survey)
-                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (location) DO UPDATE SET
-                    source = ?2, camera = ?3, stamp = ?4, clock_s = ?5, duration_s = ?6,
-                    wanted = ?7, survey = ?8, problem = NULL""",
-                (
-                    location, recording.source, camera.name, stamps[location], recording.clock_s,
-                    recording.duration_s, msgspec.json.encode(wanted).decode(),
-                    _encode_survey(recording),
-                ),
-            )  # fmt: skip
+        for one in camera.recordings:
+            spans = merged([*wanted_before(store, one.location), *one.spans])
+            wanted = [
+                (s.start_s, s.start_s + one.seconds_in(s)) for s in spans if one.seconds_in(s)
+            ]
+            names = (one.location, one.source, camera.name, stamps[one.location])
+            times = (one.clock_s, one.duration_s, msgspec.json.encode(wanted).decode())
+            values = (*names, *times, encode_survey(one), one.content_id)
+            recording_id, copy = store.execute(query, values).fetchone()
+            shortened = "DELETE FROM segments WHERE recording_id = ? AND start_s >= ?"
+            store.execute(shortened, (recording_id, one.duration_s))
+            saved.append(replace(one, copy=copy))
+    return Camera(camera.name, tuple(saved))
 
 
 def with_earlier_parts(store: Store, camera: Camera) -> Camera:
@@ -61,13 +67,33 @@ def with_earlier_parts(store: Store, camera: Camera) -> Camera:
 
 def save_unreadable(store: Store, unreadable: Iterable[Unreadable], camera: str | None) -> None:
     """Results from when the file could still be read are kept."""
-    rows = ((u.candidate.location, u.candidate.source, u.reason, camera) for u in unreadable)
+    rows = (
+        (u.candidate.location, u.candidate.source, u.reason, camera)
+        for u in unreadable
+        if u.candidate.path.exists(follow_symlinks=False)
+        or not _is_scored(store, u.candidate.location)
+    )
     with store:
         store.executemany(
             """INSERT INTO recordings (location, source, problem, blamed_on) VALUES (?1, ?2, ?3, ?4)
             ON CONFLICT (location) DO UPDATE SET problem = ?3, blamed_on = ?4, stamp = NULL""",
             rows,
         )
+
+
+def note_failure(store: Store, recording: Recording) -> None:
+    """Of reading again what has results. If its recorder has deleted it, nothing is amiss."""
+    if recording.path.exists():
+        problem = f"{recording.source} could not be read again, so it keeps its earlier results."
+        query = "UPDATE recordings SET problem = ? WHERE location = ?"
+        store.execute(query, (problem, recording.location))
+
+
+def _is_scored(store: Store, location: str) -> bool:
+    query = (
+        "SELECT 1 FROM recordings JOIN segments ON recording_id = recordings.id WHERE location = ?"
+    )
+    return bool(store.execute(query, (location,)).fetchone())
 
 
 def put_in_order(store: Store) -> None:
@@ -99,6 +125,12 @@ def put_in_order(store: Store) -> None:
                 end_s = axis_s + recording["duration_s"]
                 rows.append((position, axis_s, recording["id"]))
             store.executemany("UPDATE recordings SET position = ?, axis_s = ? WHERE id = ?", rows)
+        store.execute(
+            """UPDATE events SET camera = r.camera, axis_s = r.axis_s + (detail ->> 'start_s'),
+                end_axis_s = r.axis_s + (detail ->> 'end_s')
+            FROM recordings AS r WHERE r.id = recording_id AND (events.camera != r.camera
+                OR events.axis_s != r.axis_s + (detail ->> 'start_s'))"""
+        )
 
 
 def recall_survey(store: Store, candidate: Candidate, stamp: str) -> Recording | None:
@@ -141,7 +173,7 @@ def decode_survey(survey: bytes) -> Recording:
     return replace(recording, path=locate(os.fsdecode(path)))
 
 
-def _encode_survey(recording: Recording) -> bytes:
+def encode_survey(recording: Recording) -> bytes:
     own = {f.name: getattr(recording, f.name) for f in fields(Recording) if f.name != "path"}
     return msgspec.msgpack.encode((os.fsencode(str(recording.path.absolute())), own))
 

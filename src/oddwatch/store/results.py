@@ -12,12 +12,15 @@ import numpy as np
 
 from oddwatch.arrays import Array
 from oddwatch.events.event import MOMENT, Event
+from oddwatch.events.tracks import Track
 from oddwatch.paths import StrPath, as_text
+from oddwatch.store.cameras import camera_names
 from oddwatch.store.database import open_store
 from oddwatch.store.events import Filter, find
 from oddwatch.store.gaps import FootageGap, find_gaps
 from oddwatch.store.overview import CameraSummary, camera_summaries
 from oddwatch.store.scores import scored_frames
+from oddwatch.store.tracks import stored_tracks
 
 _SUMMARY_ITEMS = 100
 
@@ -54,6 +57,12 @@ class Results:
     def top_moments(self) -> list[Event]:
         """The highest scores that made no event, for cameras with few events."""
         return self._find(Filter(kind=MOMENT))
+
+    @cached_property
+    def tracks(self) -> list[Track]:
+        """Everything that moved, unusual or not, in order of time within each camera."""
+        with open_store(self.folder) as store:
+            return [track for name in camera_names(store) for track in stored_tracks(store, name)]
 
     def top_events(self, count: int = 10) -> list[Event]:
         return self._find(Filter(), count)

@@ -12,15 +12,16 @@ _BATCH = 200
 _REAL = "id IN (SELECT event_id FROM verdicts WHERE verdict = 'real')"
 # An absorbed event waits for a verdict, and one with a verdict is where that is undone.
 _REVIEWED = "id IN (SELECT event_id FROM verdicts)"
-_ABSORBED = "json_extract(detail, '$.is_absorbed')"
+_ABSORBED = "(detail ->> 'is_absorbed' AND kind != 'hidden')"
+_WITH_MEDIA = f"detail ->> 'thumbnail' NOT NULL AND NOT is_ongoing AND NOT {_REAL}"
 
 
 def prune(site: Path, store: Store, now_s: float, *, days: float, gigabytes: float) -> None:
     cutoff_s = now_s - days * 86400
     old = f"axis_s < ? AND NOT is_ongoing AND NOT {_REVIEWED} AND NOT {_ABSORBED}"
-    for listed in list(events.select(store, old, [cutoff_s])):
-        _delete_media(site, listed.event)
     with store:
+        for listed in list(events.select(store, f"axis_s < ? AND {_WITH_MEDIA}", [cutoff_s])):
+            _delete_media(site, store, listed.event)
         store.execute(f"DELETE FROM events WHERE {old}", (cutoff_s,))
         store.execute("DELETE FROM alerts WHERE event_id NOT IN (SELECT id FROM events)")
         store.execute(
@@ -30,27 +31,27 @@ def prune(site: Path, store: Store, now_s: float, *, days: float, gigabytes: flo
         )
         store.execute(
             """DELETE FROM recordings WHERE axis_s + duration_s < ?
-            AND id NOT IN (SELECT recording_id
-            FROM events)
+            AND id NOT IN (SELECT recording_id FROM events)
             AND position < (SELECT max(position) FROM recordings AS later
             WHERE later.camera = recordings.camera)""",
             (cutoff_s,),
         )
     _shrink(site, store, _size(site, store) - gigabytes * 1e9)
+    with store:  # tracks last as long as their scores
+        store.execute(
+            """DELETE FROM tracks WHERE end_s < coalesce(
+                (SELECT min(start_s) FROM chunks WHERE segment_id = tracks.segment_id), 1e99)"""
+        )
 
 
 def _shrink(site: Path, store: Store, excess: float) -> None:
     """The oldest clips go first, and their events stay listed. Only then do scores go."""
-    clause = (
-        f"json_extract(detail, '$.thumbnail') NOT NULL AND NOT is_ongoing AND NOT {_REAL} "
-        "ORDER BY axis_s LIMIT ?"
-    )
+    clause = f"{_WITH_MEDIA} ORDER BY axis_s LIMIT ?"
     while excess > 0 and (oldest := list(events.select(store, clause, [_BATCH]))):
         with store:
             for listed in oldest:
                 if excess > 0:
-                    excess -= _delete_media(site, listed.event)
-                    events.update(store, replace(listed.event, clip=None, thumbnail=None))
+                    excess -= _delete_media(site, store, listed.event)
     query = (
         f"SELECT chunks.id, length(packed) FROM {CHUNKS} JOIN samples ON chunk_id = chunks.id "
         "ORDER BY chunks.id LIMIT ?"
@@ -73,11 +74,12 @@ def _size(site: Path, store: Store) -> int:
     return int((pages - free) * size + sum(path.stat().st_size for path in media))
 
 
-def _delete_media(site: Path, event: Event) -> int:
+def _delete_media(site: Path, store: Store, event: Event) -> int:
     paths = [
         site / name for name in (event.clip, event.thumbnail) if name and (site / name).exists()
     ]
     freed = sum(path.stat().st_size for path in paths)
     for path in paths:
         path.unlink()
+    events.update(store, replace(event, clip=None, thumbnail=None))
     return freed

@@ -23,8 +23,11 @@ CREATE TABLE recordings (
     wanted TEXT NOT NULL DEFAULT '[]',  -- the spans that were asked for, as JSON
     position INTEGER NOT NULL DEFAULT 0,
     axis_s REAL NOT NULL DEFAULT 0,     -- where it starts on its camera's timeline
-    survey BLOB
+    survey BLOB,
+    content_id TEXT,                    -- from its first picture, so that it is known when it moves
+    copy INTEGER NOT NULL DEFAULT 0     -- tells apart those that share one
 );
+CREATE INDEX recordings_by_content ON recordings (content_id);
 CREATE INDEX recordings_in_order ON recordings (camera, position);
 
 -- The part of a recording that one unit of work covered. It is written whole or not at all.
@@ -33,12 +36,12 @@ CREATE TABLE segments (
     recording_id INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
     start_s REAL NOT NULL,
     end_s REAL NOT NULL,
-    unit_key TEXT NOT NULL,
+    key TEXT NOT NULL,           -- of its footage and model; empty if it must be done again
     is_joined INTEGER NOT NULL,  -- whether the recording carries on from the one before
-    reasons TEXT NOT NULL        -- the detector's cues in order, as JSON
+    reasons TEXT NOT NULL,       -- the detector's cues in order, as JSON
+    was_linked INTEGER NOT NULL DEFAULT 0  -- whether there was any footage just before it
 );
 CREATE INDEX segments_in_order ON segments (recording_id, start_s);
-CREATE INDEX segments_by_key ON segments (unit_key);
 
 CREATE TABLE chunks (
     id INTEGER PRIMARY KEY,
@@ -59,6 +62,21 @@ CREATE TABLE samples (
     packed BLOB NOT NULL
 );
 
+-- The part of a track that lies in one segment.
+CREATE TABLE tracks (
+    segment_id INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
+    number INTEGER NOT NULL,  -- as this segment's regions know it
+    id INTEGER NOT NULL,      -- the number of its first part
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    has_travelled INTEGER NOT NULL,
+    path BLOB NOT NULL,       -- see chunks.py
+    rest BLOB,                -- if it ends at rest, what to know it by in later footage
+    PRIMARY KEY (segment_id, number)
+) WITHOUT ROWID;
+CREATE INDEX tracks_by_id ON tracks (id);
+CREATE INDEX tracks_by_number ON tracks (number);
+
 CREATE TABLE gaps (
     segment_id INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
     kind TEXT NOT NULL,
@@ -71,16 +89,19 @@ CREATE TABLE events (
     id TEXT PRIMARY KEY,
     recording_id INTEGER NOT NULL REFERENCES recordings,
     camera TEXT NOT NULL,
-    kind TEXT NOT NULL,
+    kind TEXT NOT NULL,    -- or hidden: marked normal, or no longer raised but not to be lost
     cue TEXT NOT NULL,
     rank REAL NOT NULL,    -- higher comes first
     axis_s REAL NOT NULL,
     is_ongoing INTEGER NOT NULL DEFAULT 0,
-    detail TEXT NOT NULL   -- the whole event, as JSON
+    detail TEXT NOT NULL,  -- the whole event, as JSON
+    end_axis_s REAL NOT NULL DEFAULT 0,
+    track_id TEXT
 );
 CREATE INDEX events_by_rank ON events (rank);
 CREATE INDEX events_by_camera ON events (camera, rank, kind, cue);
-CREATE INDEX events_by_time ON events (camera, axis_s, kind);
+CREATE INDEX events_by_time ON events (camera, axis_s, kind, end_axis_s);
+CREATE INDEX events_by_track ON events (track_id);
 CREATE INDEX events_by_recording ON events (recording_id);
 CREATE INDEX events_by_kind ON events (kind, rank);
 CREATE INDEX events_by_cue ON events (cue, rank, kind, camera);

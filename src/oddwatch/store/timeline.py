@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddwatch.arrays import Array
-from oddwatch.events.samples import CHUNK_S, Condition, Status
+from oddwatch.events.samples import RELEASE_LEVEL, Block, Condition
+from oddwatch.store.cameras import decisions_of
+from oddwatch.store.chunks import CHUNK_S
 from oddwatch.store.database import Store
-from oddwatch.store.scores import CHUNKS, chunk_records
+from oddwatch.store.scores import CHUNKS, decided_block
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
 
 _FINEST_S = 0.1
@@ -22,9 +24,7 @@ class Timeline:
 
 def timeline(store: Store, camera: str, from_s: float, to_s: float, buckets: int) -> Timeline:
     """Buckets are spread over the footage, not over the pauses between recordings."""
-    (sensitivity,) = store.execute(
-        "SELECT coalesce(max(sensitivity), 1) FROM cameras WHERE name = ?", (camera,)
-    ).fetchone()
+    decisions = decisions_of(store, camera)
     rows = store.execute(
         f"""SELECT chunks.id, axis_s, axis_s + chunks.start_s, axis_s + chunks.end_s, peak
         FROM {CHUNKS}
@@ -39,12 +39,21 @@ def timeline(store: Store, camera: str, from_s: float, to_s: float, buckets: int
     step_s = max(filmed_s / buckets, _FINEST_S)
     if len(rows) > _MAX_CHUNKS_UNPACKED:
         step_s = max(step_s, CHUNK_S)
-        times_s, scores = _highest(chunks[:, 2], chunks[:, 4], step_s)
+        peaks = np.column_stack((chunks[:, 2], chunks[:, 4] * decisions.sensitivity))
+        if decisions.zones or decisions.examples:  # only the events tell which peaks still count
+            query = """SELECT axis_s, rank FROM events
+                WHERE camera = ? AND kind = 'unusual' AND axis_s BETWEEN ? AND ?"""
+            raised = map(tuple, store.execute(query, (camera, from_s, to_s)))
+            peaks = np.vstack((np.minimum(peaks, (np.inf, RELEASE_LEVEL)), *raised))
+        times_s, scores = _highest(peaks[:, 0], peaks[:, 1], step_s)
     else:
-        parts = [_unpacked(store, row["id"], row["axis_s"], step_s) for row in rows]
+        parts = [
+            _bucketed(decided_block(store, row["id"], decisions, row["axis_s"]), step_s)
+            for row in rows
+        ]
         times_s, scores = _highest(*np.concatenate(parts, axis=1), step_s)  # type: ignore[call-arg]
     is_inside = (times_s >= from_s - step_s) & (times_s <= to_s + step_s)
-    times_s, scores = times_s[is_inside], scores[is_inside] * sensitivity
+    times_s, scores = times_s[is_inside], scores[is_inside]
     pauses = np.flatnonzero(np.diff(times_s) > max(1.5 * step_s, MAX_FRAME_INTERVAL_S)) + 1
     times_s, scores = (
         np.insert(times_s, pauses, times_s[pauses - 1] + step_s),
@@ -55,12 +64,9 @@ def timeline(store: Store, camera: str, from_s: float, to_s: float, buckets: int
     )
 
 
-def _unpacked(store: Store, chunk_id: int, axis_s: float, step_s: float) -> Array:
-    records = chunk_records(store, chunk_id)
-    is_counted = (records["status"] != Status.LOST) & (records["condition"] < Condition.COVERED)
-    return np.stack(
-        _highest(records["time_s"] + axis_s, np.where(is_counted, records["score"], np.nan), step_s)
-    )
+def _bucketed(block: Block, step_s: float) -> Array:
+    scores = np.where(block.samples["condition"] < Condition.COVERED, block.scores, np.nan)
+    return np.stack(_highest(block.samples["time_s"], scores, step_s))
 
 
 def _highest(times_s: Array, scores: Array, step_s: float) -> tuple[Array, Array]:

@@ -153,7 +153,7 @@ def _calibrate_stretch(
 ) -> Calibration | None:
     stream, pool = scorer(), Pooling(detector.cues, zones)
     scored = ((seen.time_s, maps) for seen in stretch if (maps := stream.push(seen)) is not None)
-    table = np.array([pool.row(time_s, pool(maps)) for time_s, maps in scored])
+    table = np.array([pool.row(time_s, maps) for time_s, maps in scored])
     if not len(table):
         return None
     times_s = table[:, 0] - table[0, 0]

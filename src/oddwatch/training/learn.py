@@ -1,9 +1,12 @@
 """oddwatch learn."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Detector
@@ -17,6 +20,7 @@ from oddwatch.model.zones import Zones
 from oddwatch.parallel.pool import start_workers
 from oddwatch.paths import StrPath
 from oddwatch.progress import OnProgress, ignore_progress
+from oddwatch.training.frames import TimedFrame, train_on_frames
 from oddwatch.training.trainer import Trainer, Training, scratch_beside
 from oddwatch.video.frames import describe_shape, same_shape
 
@@ -30,10 +34,11 @@ class GapWarning(FootageWarning):
 
 
 def learn(
-    footage: AnyFootage,
+    footage: AnyFootage | Iterable[TimedFrame],
     output: StrPath | None = None,
     *,
     fps: float | None = None,
+    bgr: bool = False,
     detector: str | Detector | None = None,
     settings: Mapping[str, Any] | None = None,
     zones: Zones | None = None,
@@ -46,6 +51,7 @@ def learn(
 ) -> Model:
     """Learn what is normal for one camera, and save the model to `output` if that is given.
 
+    `footage` may also be your own (frame, time_s) pairs, as `Monitor` takes them.
     `update` is a model to add the footage to. Damaged footage is skipped with a GapWarning.
     """
     check_alarm_settings(sensitivity, false_alarms_per_hour)
@@ -56,16 +62,24 @@ def learn(
     chosen = base.detector if base else registry.create(detector or registry.DEFAULT, settings)
     if zones is None:
         zones = base.profile.zones if base else Zones()
+    training, (paths, frames) = Training(chosen, zones, base), _paths_or_frames(footage)
+
+    def finished(model: Model) -> Model:
+        model = model.with_alarm(sensitivity, false_alarms_per_hour)
+        if path:
+            save_model(model, path)
+        return model
+
+    if frames:
+        with start_workers(1), scratch_beside(path) as scratch:
+            return finished(train_on_frames(frames, training, scratch, on_progress, bgr=bgr))
     with start_workers(jobs, ray) as workers:
-        surveyed = survey(Footage.of(footage, fps), workers, on_progress)
+        surveyed = survey(Footage.of(paths, fps), workers, on_progress)
         cameras = arrange(surveyed)
         _check_one_shape(cameras, base)
         with scratch_beside(path) as scratch:
             trainer = Trainer(workers, surveyed.clock, scratch, on_progress)
-            model = trainer.train(cameras, Training(chosen, zones, base))
-            model = model.with_alarm(sensitivity, false_alarms_per_hour)
-            if path:
-                save_model(model, path)
+            model = finished(trainer.train(cameras, training))
     for unreadable in surveyed.unreadable:
         warnings.warn(unreadable.reason, GapWarning, stacklevel=2)
     for source, gap in trainer.gaps:
@@ -76,6 +90,16 @@ def learn(
         message = f"This looks like {len(cameras)} cameras ({names}). A model works best for one."
         warnings.warn(message, FootageWarning, stacklevel=2)
     return model
+
+
+def _paths_or_frames(footage: Any) -> tuple[AnyFootage, Iterator[Any] | None]:
+    if isinstance(footage, str) or not isinstance(footage, Iterable):
+        return footage, None
+    items = iter(footage)
+    first = list(islice(items, 1))
+    if first and isinstance(first[0], tuple | list | np.ndarray):
+        return [], chain(first, items)
+    return [*first, *items], None
 
 
 def _check_one_shape(cameras: Sequence[Camera], base: Model | None) -> None:

@@ -60,7 +60,7 @@ class Trainer:
             registry.settings_of(detector),
             base and fingerprint(base),
         )
-        name = units[0].key([unit.key() for unit in units], recipe)
+        name = first.key([segment.key() for unit in units for segment in unit.segments], recipe)
         folds = Folds(
             setup, self.workers, self.on_progress, base, self.scratch / f"checkpoints-{name}"
         )

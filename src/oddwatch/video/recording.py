@@ -1,5 +1,6 @@
 """A recording: one video file, or one folder of numbered frames."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -56,6 +57,11 @@ class Recording:
         return track_name(self.path.absolute(), self.track)
 
     @property
+    def content_id(self) -> str:
+        """The same wherever it lies, and however much is appended to it."""
+        return content_id(self.preview_bytes, self.track)
+
+    @property
     def aspect(self) -> float:
         return self.width / self.height
 
@@ -74,6 +80,10 @@ class Recording:
         """Stays the same when a recorder appends video after `time_s`."""
         later = (mark.checksum for mark in self.bookmarks if mark.time_s > time_s + 1)
         return next(later, self.checksum)
+
+
+def content_id(preview_bytes: bytes, track: int) -> str:
+    return hashlib.sha256(preview_bytes + bytes([track])).hexdigest()[:16]
 
 
 def track_name(path: Path, track: int) -> str:

@@ -3,20 +3,20 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from typing import Annotated, Any, Literal
 
 import msgspec
 from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
 
-from oddwatch.events.event import UNUSUAL
 from oddwatch.export.report import event_item, overview
 from oddwatch.model.zones import Polygon, Zones
 from oddwatch.store import alerts, events
-from oddwatch.store.cameras import camera_names, given_for, own_zones, page_settings
+from oddwatch.store.cameras import camera_names, decisions_of, given_for, own_zones, page_settings
 from oddwatch.store.database import Store, open_store
 from oddwatch.store.gaps import find_gaps
 from oddwatch.store.overview import camera_summaries
-from oddwatch.store.rebuild import derive_events
+from oddwatch.store.rebuild import preview
 from oddwatch.store.timeline import timeline
 from oddwatch.video.frames import Span
 from oddwatch.web import reviewing
@@ -95,8 +95,10 @@ def put_verdict(
     verdict: Annotated[Literal["normal", "real"] | None, Body(embed=True)] = None,
 ) -> Response:
     """Mark an event normal or real, or undo that with null."""
-    reviewing.set_verdict(store, listed.event, verdict)
-    return _json(_item(request, replace(listed, verdict=verdict)))
+    reviewing.set_verdict(request.app.state.folder, store, listed.event, verdict)
+    return _json(
+        _item(request, events.get(store, listed.event.id) or replace(listed, verdict=None))
+    )
 
 
 @router.get("/timeline")
@@ -119,24 +121,12 @@ def what_if(
     from_s: Seconds = 0,
     to_s: Seconds = 1e12,
 ) -> Response:
-    """The events that the stored scores would give at another sensitivity."""
-    total = 0
-
-    def found() -> Iterator[events.Listed]:
-        nonlocal total
-        for segment, event in derive_events(store, camera, sensitivity, Span(from_s, to_s)):
-            if (
-                event.kind == UNUSUAL
-                and segment.axis_s + event.start_s <= to_s
-                and segment.axis_s + event.end_s >= from_s
-            ):
-                total += 1
-                yield events.Listed(
-                    event, segment.recording_id, segment.axis_s + event.start_s, False, None
-                )
-
-    best = heapq.nlargest(MAX_PAGE, found(), key=lambda listed: listed.event.peak_score)
-    return _json({"events": list(map(event_item, best)), "total": total})
+    """The events that there would be at another sensitivity."""
+    decisions = replace(decisions_of(store, camera), sensitivity=sensitivity)
+    numbers = count()
+    found = zip(preview(store, camera, decisions, Span(from_s, to_s)), numbers, strict=False)
+    best = heapq.nlargest(MAX_PAGE, found, key=lambda pair: pair[0].event.peak_score)
+    return _json({"events": [event_item(listed) for listed, _ in best], "total": next(numbers)})
 
 
 @router.put("/sensitivity")
@@ -168,13 +158,14 @@ def get_zones(store: OpenStore, camera: Camera) -> Response:
 
 @router.put("/zones")
 def put_zones(
+    request: Request,
     store: OpenStore,
     camera: Camera,
     ignore: Annotated[tuple[Polygon, ...], Body()] = (),
     watch: Annotated[tuple[Polygon, ...], Body()] = (),
 ) -> Response:
-    """Replace the camera's polygons, for footage analysed from now on."""
-    reviewing.set_zones(store, camera, Zones(ignore, watch))
+    """Replace the camera's polygons, for stored results too."""
+    reviewing.set_zones(request.app.state.folder, store, camera, Zones(ignore, watch))
     return _json({"ignore": ignore, "watch": watch})
 
 

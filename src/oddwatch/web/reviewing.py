@@ -1,11 +1,13 @@
 """What a reviewer can change."""
 
-from contextlib import nullcontext
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from oddwatch.errors import UsageError
-from oddwatch.events.event import UNUSUAL, Event
+from oddwatch.errors import BusyError, UsageError
+from oddwatch.events.event import MOMENT, UNUSUAL, Event
 from oddwatch.export.cutting import attach_media
 from oddwatch.export.report import EXPORTS, export
 from oddwatch.model.model import check_alarm_settings
@@ -26,9 +28,13 @@ from oddwatch.store.database import Store, set_setting, setting
 from oddwatch.store.folder import owned_folder
 from oddwatch.store.rebuild import rebuild_events
 
+_ONE_AT_A_TIME = threading.Lock()
 
-def set_verdict(store: Store, event: Event, verdict: str | None) -> None:
-    """Normal teaches an example. Real, or no verdict, takes away any that the event gave."""
+
+def set_verdict(folder: Path, store: Store, event: Event, verdict: str | None) -> None:
+    """Normal leaves an example. Real, or no verdict, takes away any that the event left."""
+    if event.kind == MOMENT:
+        raise UsageError("A top moment is not an event, so it takes no verdict.")
 
     def change(page: PageSettings) -> PageSettings:
         examples = [example for example in page.examples if example.event_id != event.id]
@@ -42,7 +48,7 @@ def set_verdict(store: Store, event: Event, verdict: str | None) -> None:
             examples.append(example_of(stored.event if stored else event))
         return replace(page, examples=tuple(examples))
 
-    with store:
+    with _applying(folder, store, event.camera, with_scores=False), store:
         change_page_settings(store, event.camera, change)
         events.save_verdict(store, event.id, verdict)
 
@@ -53,24 +59,33 @@ def relearn(store: Store, camera: str) -> None:
     set_setting(store, f"relearn {camera}", "yes")
 
 
-def set_zones(store: Store, camera: str, zones: Zones) -> None:
-    effective_zones(
-        own_zones(store, camera), given_for(store, camera), PageSettings(zones=zones)
-    )  # checks
-    with store:
+def set_zones(folder: Path, store: Store, camera: str, zones: Zones) -> None:
+    drawn = PageSettings(zones=zones)
+    effective_zones(own_zones(store, camera), given_for(store, camera), drawn)  # checks them
+    with _applying(folder, store, camera), store:
         change_page_settings(store, camera, lambda page: replace(page, zones=zones))
 
 
 def set_sensitivity(folder: Path, store: Store, camera: str, sensitivity: float) -> None:
-    """A live camera uses it from now on. A finished scan's events and exports are made anew."""
     check_alarm_settings(sensitivity, None)
-    is_scan = not setting(store, "watching")
-    with owned_folder(folder, EXPORTS) if is_scan else nullcontext() as owned:
-        # A configuration is given again at each start, and a scan's option is a new choice.
-        overrides = None if is_scan else given_for(store, camera).sensitivity
+    # A configuration is given again at each start, and a scan's option is a new choice.
+    overrides = given_for(store, camera).sensitivity if setting(store, "watching") else None
+    with _applying(folder, store, camera):
         save_sensitivity(store, camera, sensitivity, overrides)
-        if owned:
-            rebuild_events(store, camera)
-            clips = bool(owned.names_under("clips/"))
-            attach_media(store, owned, Workers(), ignore_progress, clips=clips, evidence=False)
-            export(store, owned, with_scores=bool(owned.names_under("scores.csv")))
+
+
+@contextmanager
+def _applying(
+    folder: Path, store: Store, camera: str, *, with_scores: bool = True
+) -> Iterator[None]:
+    """A decision applies to all stored results at once, and to a scan's exports."""
+    with _ONE_AT_A_TIME:
+        yield
+        rebuild_events(store, camera)
+        if setting(store, "watching"):
+            return
+        with suppress(BusyError), owned_folder(folder, EXPORTS) as owned:  # that scan will export
+            attach_media(
+                store, owned, Workers(), ignore_progress, clips=setting(store, "clips") != "no"
+            )
+            export(store, owned, with_scores=with_scores and bool(owned.names_under("scores.csv")))

@@ -18,10 +18,11 @@ _SPEED, _DIRECTION, _GIRTH, _PLACE = range(4)
 _RIGHT, _DOWN, _PACE, _SOLID = range(4)
 _FADE_S = np.array([[0.28, 0.6, 0.5, 0.6], [1.5, 1.5, 1.5, 0.6]], np.float32)
 _FORGET_AFTER_S = 3.0
-_GIRTH_ALLOWANCE, _MAX_EXCESS = 1.0, 5.0
+_SPEED_ALLOWANCE, _GIRTH_ALLOWANCE, _MAX_EXCESS = 0.2, 1.0, 5.0
 # Leaves and webs move a lot and get nowhere.
 _WANDERING, _STRAIGHT = 0.3, 0.6  # distance covered over distance moved
 _MIN_PACE_PX_PER_S = 0.5
+_WALKING_DISCOUNT = 0.65
 _FAST = 1.6
 _SCATTER_LASTS_S = 1.0
 _SCATTER_LEAD = 1.1  # so that it, not mere speed, gives the reason
@@ -35,7 +36,7 @@ class SceneStream:
         self._carried: list[Array] = []
         self._time_s: float | None = None
         self._moved_s = self._scattered_s = -math.inf
-        self._frames = 0
+        self._frames, self._step_s = 0, math.inf
 
     def push(self, observation: Observation) -> Maps:
         seen, time_s = Measures(observation), observation.time_s
@@ -52,8 +53,16 @@ class SceneStream:
         if seen.planes.has_foreground:
             maps["stay"] = seen.dwell_s / self._expected.usual_stay_s
         if (standing := self._standing.push(seen, elapsed_s)) is not None:
-            maps["standing"] = standing
+            maps["standing"] = standing * (1 - self._walking())
         return maps
+
+    def _walking(self) -> Grid | float:
+        """A slow group fidgets too, but gets somewhere."""
+        if not self._carried:
+            return 0.0
+        right, down, pace, _ = cv2.split(box_mean(self._carried[1], 13))
+        straightness = magnitude(right, down) / (pace + _MIN_PACE_PX_PER_S)
+        return np.asarray(_WALKING_DISCOUNT * ((straightness - 0.4) / 0.4).clip(0, 1))
 
     def _motion_maps(self, seen: Measures, elapsed_s: float) -> dict[str, Grid]:
         self._carry(seen, elapsed_s)
@@ -62,6 +71,7 @@ class SceneStream:
         right, down, pace, solid = cv2.split(box_mean(travel, 5))
         straightness = magnitude(right, down) / (pace + _MIN_PACE_PX_PER_S)
         travels = ((straightness - _WANDERING) / (_STRAIGHT - _WANDERING)).clip(0, 1)
+        speed = (2 * speed + box_mean(cv2.extractChannel(surprises, _SPEED), 3)) / 3  # small things
         speed *= (1 + travels) / 2  # violent enough motion counts even on the spot
         maps = {
             "speed": speed,
@@ -83,7 +93,12 @@ class SceneStream:
         velocity = cv2.merge((planes.right_px_per_s, planes.down_px_per_s))
         origins = cv2.scaleAdd(velocity, -elapsed_s / CELL_PX, coordinates(rows, columns))
         # At the start there is no past to average with, and the first frames count for more.
-        keep = np.exp(-elapsed_s / _FADE_S).clip(max=1 - 1 / (self._frames + 0.5))
+        # One step across a stall is no more evidence than any other, and its flow is less sure.
+        step_s, self._step_s = (
+            min(elapsed_s, 1.6 * self._step_s),
+            elapsed_s if self._frames > 1 else math.inf,
+        )
+        keep = np.exp(-step_s / _FADE_S).clip(max=1 - 1 / (self._frames + 0.5))
         news = self._news(seen, velocity) * (1 - keep)[:, None]
         before = self._carried or [np.zeros((rows, columns, 4), np.float32)] * 2
         self._carried = []
@@ -99,7 +114,7 @@ class SceneStream:
         surprises, travel = news = np.empty((2, len(cells), 4), np.float32)
         direction, has_one = seen.direction
         solid = seen.planes.foreground.take(cells)
-        speed = expected.speed.excess(seen.log_speed, cells)
+        speed = expected.speed.excess(seen.log_speed, cells) - _SPEED_ALLOWANCE
         girth = expected.girth.excess(seen.log_girth, cells) - _GIRTH_ALLOWANCE
         surprises[:, _SPEED], surprises[:, _GIRTH] = speed, girth
         surprises[:, _DIRECTION] = expected.direction_surprise[direction, cells] * has_one

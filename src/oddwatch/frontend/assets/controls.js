@@ -40,12 +40,12 @@ async function editZones(camera) {
   kind.onchange = draw;
   const dialog = el("dialog.card", { onclose: () => dialog.remove() },
     el("h3", `Zones of ${camera.name}`),
-    el("p.soft", "Tap the corners of an area. Zones apply to footage analysed from now on."),
+    el("p.soft", "Tap the corners of an area. Zones apply at once, to what was found before too."),
     fixed.ignore.length + fixed.watch.length > 0 && el("p.soft", "Those from the configuration or the command stay until they are removed there."), canvas,
     el("div.row", kind, button("Next area", finish), button("Undo corner", () => corners.pop()),
       button("Clear all", () => { corners = []; zones.ignore = []; zones.watch = []; }), el("span.grow"),
       button("Cancel", () => dialog.close()),
-      button("Save", async () => { finish(); dialog.close(); await api.setZones(camera.name, zones); })));
+      button("Save", async () => { finish(); dialog.close(); await api.setZones(camera.name, zones); await refresh(); })));
   page.append(dialog);
   dialog.showModal();
   draw();

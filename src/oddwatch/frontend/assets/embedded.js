@@ -8,7 +8,7 @@ const api = {
     const found = data.events.filter((event) =>
       (kind ? event.kind === kind : event.kind !== "moment") && (!camera || event.camera === camera) &&
       (!cue || (event.cues[0] ?? event.kind) === cue) &&
-      event.axis_s >= (from_s ?? -Infinity) && event.axis_s <= (to_s ?? Infinity));
+      event.axis_s + event.end_s - event.start_s >= (from_s ?? -Infinity) && event.axis_s <= (to_s ?? Infinity));
     if (order === "time") found.sort((a, b) => a.camera.localeCompare(b.camera) || a.axis_s - b.axis_s);
     if (order === "newest") found.sort((a, b) => b.axis_s - a.axis_s);
     return { events: found.slice(offset, offset + limit), total: found.length };

@@ -87,6 +87,7 @@ async function giveVerdict(card, verdict) {
   const updated = eventCard(await api.setVerdict(card.event.id, verdict));
   card.replaceWith(updated);
   updated.focus();
+  await refresh();
 }
 
 const isInUse = (card, events) => !events.some(({ id }) => id === card.event.id) &&

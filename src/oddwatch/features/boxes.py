@@ -1,0 +1,98 @@
+"""Boxes, and a box's path over time."""
+
+import math
+from bisect import bisect
+from collections.abc import Sequence
+from operator import itemgetter
+
+from oddwatch.arrays import Box
+
+type Point = tuple[float, Box]  # a time, and the box then
+
+_TOLERANCE, _TOLERANCE_SHARE = 0.012, 0.08  # of the frame, and of the box's longer side
+_MAX_POINTS = 2000
+
+
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def overlap(first: Box, second: Box) -> float:
+    """Intersection over union."""
+    shared = _shared(first, second)
+    return shared / (area(first) + area(second) - shared or 1)
+
+
+def covered(first: Box, second: Box) -> float:
+    """The share of the smaller that lies in the larger."""
+    return _shared(first, second) / (min(area(first), area(second)) or 1)
+
+
+def intersection(a: Box, b: Box) -> Box:
+    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+
+
+def union(boxes: Sequence[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def grown(box: Box, margin: float) -> Box:
+    return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
+
+
+def rounded(box: Sequence[float]) -> Box:
+    return round(box[0], 3), round(box[1], 3), round(box[2], 3), round(box[3], 3)
+
+
+def box_at(path: Sequence[Point], time_s: float) -> Box:
+    """Between two points it moves evenly, and beyond the ends it stays."""
+    after = bisect(path, time_s, key=itemgetter(0))
+    (from_s, first), (to_s, second) = path[max(after - 1, 0)], path[min(after, len(path) - 1)]
+    share = (time_s - from_s) / (to_s - from_s) if to_s > from_s else 0.0
+    return rounded([a + share * (b - a) for a, b in zip(first, second, strict=True)])
+
+
+def shifted(path: Sequence[Point], by_s: float) -> tuple[Point, ...]:
+    return tuple((round(time_s + by_s, 6), box) for time_s, box in path)
+
+
+def _shared(first: Box, second: Box) -> float:
+    left, top, right, bottom = intersection(first, second)
+    return (right - left) * (bottom - top) if right > left and bottom > top else 0.0
+
+
+class ThinnedPath:
+    """Keeps only the points that a straight line would miss, as they come (a swinging door)."""
+
+    def __init__(self, time_s: float, box: Box) -> None:
+        self.last: Point = (time_s, box)
+        self._kept = [self.last]
+        self._lowest, self._highest = [-math.inf] * 4, [math.inf] * 4  # slopes that fit so far
+
+    @property
+    def points(self) -> tuple[Point, ...]:
+        points = self._kept if self.last is self._kept[-1] else (*self._kept, self.last)
+        return tuple((time_s, rounded(box)) for time_s, box in points)
+
+    def add(self, time_s: float, box: Box) -> None:
+        if time_s <= self.last[0]:
+            return
+        if not self._narrow(time_s, box):
+            self._kept = self._kept[::2] if len(self._kept) >= _MAX_POINTS else self._kept
+            self._kept.append(self.last)
+            self._lowest, self._highest = [-math.inf] * 4, [math.inf] * 4
+            self._narrow(time_s, box)
+        self.last = (time_s, box)
+
+    def _narrow(self, time_s: float, box: Box) -> bool:
+        from_s, origin = self._kept[-1]
+        elapsed_s, lowest, highest = time_s - from_s, self._lowest, self._highest
+        slack = (_TOLERANCE + _TOLERANCE_SHARE * max(box[2] - box[0], box[3] - box[1])) / elapsed_s
+        for side in range(4):
+            slope = (box[side] - origin[side]) / elapsed_s
+            if not lowest[side] <= slope <= highest[side]:
+                return False
+            lowest[side] = max(lowest[side], slope - slack)
+            highest[side] = min(highest[side], slope + slack)
+        return True

@@ -7,6 +7,7 @@ from benchmarks.common import SCENES, figures
 
 SLACK = 0.003  # processors round differently
 FLOORS = {"Ped2": 0.98, "Ped1": 0.89, "Avenue": 0.75, "umn-lawn": 0.98, "umn-plaza": 0.95}
+LOCATED = {"Ped1": (0.75, 0.92), "Ped2": (0.89, 0.98)}  # RBDC and TBDC
 EVENTS = {"Ped1": (30, 3), "Ped2": (11, 2)}  # at least this many found, at most this many false
 
 
@@ -21,5 +22,5 @@ def test_the_default_detector(data, scene):
             result.alarms.events_found >= EVENTS[scene][0]
             and result.alarms.false_events <= EVENTS[scene][1]
         )
-    if scene == "Ped2":
-        assert result.rbdc >= 0.7 and result.tbdc >= 0.9
+    if scene in LOCATED:
+        assert result.rbdc >= LOCATED[scene][0] - SLACK and result.tbdc >= LOCATED[scene][1] - SLACK

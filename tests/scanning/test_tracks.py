@@ -12,6 +12,7 @@ from oddwatch.evaluation.layouts import open_dataset
 from oddwatch.evaluation.localisation import true_regions
 from oddwatch.export.clips import clip_span
 from oddwatch.features.boxes import box_at, covered, overlap
+from oddwatch.video import reader
 from tests.support.footage import encode, events_in, seen_by, unusual
 
 
@@ -113,3 +114,20 @@ def test_learning_from_a_loop_is_learning_from_its_file(normal, model):
     assert looped.scales == learned.scales
     with pytest.raises(oddwatch.UsageError, match="with its time"):
         oddwatch.learn([np.zeros((90, 160), np.uint8)])
+
+
+def test_a_busy_hour_adds_at_most_5_mb(data, real_model, tmp_path):
+    clips, sizes = sorted((data / "UCSDped1/Test").glob("Test00[1-6].avi")), []
+    for some in (clips[:1], clips):
+        results = oddwatch.scan(
+            some, tmp_path, model=real_model("UCSDped1/Train"), clips=False, jobs=1
+        )
+        sizes.append(
+            (
+                (tmp_path / "oddwatch.db").stat().st_size
+                - sum(len(reader.probe(c).preview_bytes) * 2 for c in some),
+                results.cameras[0].analysed_s,
+            )
+        )
+    (first, first_s), (whole, whole_s) = sizes
+    assert (whole - first) / (whole_s - first_s) * 3600 < 5e6

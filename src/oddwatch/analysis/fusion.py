@@ -53,6 +53,7 @@ class Fusion:
     def __init__(self, model: Model) -> None:
         self._cues, self._scales = model.detector.cues, model.scales
         self._numbers = {name: number for number, name in enumerate(self._cues)}
+        self._lowest = {n: float(s.raw(np.array(KEPT_LEVEL))) for n, s in self._scales.items()}
         self.pooling = Pooling(self._cues, model.profile.zones)
 
     def regions(self, maps: Maps, tracked: Tracked) -> list[Scored]:
@@ -72,7 +73,7 @@ class Fusion:
                 regions.append(Scored(0, number, score, strong_part(grid)))
                 continue
             is_one = cue.pooling == "mean" or score < KEPT_LEVEL
-            lowest = np.inf if is_one else float(self._scales[name].raw(np.array(KEPT_LEVEL)))
+            lowest = np.inf if is_one else self._lowest[name]
             for peak, track, box in islice(finder.find(grid, lowest), _MAX_REGIONS):
                 regions.append(
                     Scored(track, number, score if is_one else self._scales[name](peak), box)

@@ -55,7 +55,7 @@ class Spool:
 
     @contextmanager
     def here(self) -> Iterator[Spool]:
-        """The same spooled, at a path that this process can use."""
+        """The same observations, at a path that this process can use."""
         if not self.travels:
             yield self
             return

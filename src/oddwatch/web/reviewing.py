@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,7 +48,10 @@ def set_verdict(folder: Path, store: Store, event: Event, verdict: str | None) -
             examples.append(example_of(stored.event if stored else event))
         return replace(page, examples=tuple(examples))
 
-    with _applying(folder, store, event.camera, with_scores=False), store:
+    listed = events.get(store, event.id)
+    changes_no_event = verdict == "real" and listed and listed.event.clip and not listed.is_hidden
+    applying = _applying(folder, store, event.camera, with_scores=False)
+    with nullcontext() if changes_no_event else applying, store:
         change_page_settings(store, event.camera, change)
         events.save_verdict(store, event.id, verdict)
 

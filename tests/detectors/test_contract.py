@@ -1,12 +1,18 @@
 """What holds for every detector. A new built-in one is tested here by being in the registry."""
 
+from dataclasses import dataclass
+from typing import ClassVar
+
 import numpy as np
 import pytest
 
 import oddwatch
 from oddwatch import Footage, UsageError
+from oddwatch.demo import scenarios
+from oddwatch.demo.drawing import _COATS, _clothes
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Fitting, MergingDetector, Observation
+from oddwatch.features.boxes import covered
 from tests.support.footage import seen_by
 
 
@@ -93,3 +99,35 @@ def test_merging_parts_equals_fitting_the_whole(name, model, odd):
 def test_bad_choices_are_named(name, settings, complaint):
     with pytest.raises(UsageError, match=complaint):
         registry.create(name, settings)
+
+
+@dataclass(frozen=True)
+class Redness(oddwatch.MergingDetector):
+    cues: ClassVar = {"red": oddwatch.Cue("Redder than usual", min_level=100)}
+
+    def frame_spec(self, aspect):
+        return oddwatch.FrameSpec(128, 72, 5, colour=True)
+
+    def fit(self, stretches, fitting):
+        return {}
+
+    def scorer(self, state):
+        return lambda: self
+
+    def push(self, observation):
+        red, green, _ = np.moveaxis(observation.planes.astype(np.float32), 2, 0)
+        return {"red": (red - green).clip(0)}
+
+
+def test_a_detector_that_only_makes_maps_in_colour_gets_tracks_and_events(camera, tmp_path):
+    model = oddwatch.learn(camera.record(tmp_path / "empty.mp4", [], 6), detector=Redness())
+    red, blue = (next(n for n in range(99) if _clothes(n)[0] == _COATS[coat]) for coat in (0, 1))
+    walkers = [
+        scenarios.crossing(0, 0.7, rightward=True, look=red),
+        scenarios.crossing(0, 0.48, rightward=False, look=blue),
+    ]
+    path = camera.record(tmp_path / "two.mp4", walkers, 8)
+    results = oddwatch.scan(path, tmp_path / "out", model=model, clips=False)
+    (event,) = results.events
+    assert covered(event.box, walkers[0].box(event.peak_s)) > 0.8
+    assert len(results.tracks) == 2 and event.track_id in [track.id for track in results.tracks]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import oddwatch
 from oddwatch import OddwatchError
 from oddwatch.evaluation.labels import read_labels
 from oddwatch.evaluation.layouts import open_dataset
+from oddwatch.evaluation.tables import read_table
 from tests.support.footage import encode, numbered
 
 
@@ -172,3 +174,13 @@ def test_another_teams_scores_reproduce_their_figures(data):
     assert evaluation.results[0].frames_without_score == 12 * 15
     (comparison,) = evaluation.comparisons
     assert comparison.interval[0] < comparison.auc_difference < comparison.interval[1]
+
+
+def test_reading_a_table_takes_a_few_times_its_size(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text("clip,frame,score\n" + "".join(f"gate,{n},0.123456\n" for n in range(50_000)))
+    tracemalloc.start()
+    count = sum(1 for _ in read_table(path, ("clip", "frame", "score")))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 50_000 and peak < 8 * path.stat().st_size

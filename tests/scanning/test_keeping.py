@@ -113,7 +113,13 @@ class Folder(RuleBasedStateMachine):
         """Another rate has everything that is still there scored again."""
         options = {"false_alarms_per_hour": rate, "on_progress": on_progress, "jobs": 1}
         oddwatch.scan(self.root / "gate", self.out, model=self.model, **options)
-        in_use = {n for e in self.all_events() for n in (e.clip, e.thumbnail)}
+        results = oddwatch.Results(self.out)
+        shown = [
+            *results.events,
+            *results.top_moments,
+            *(o.event for o in listed(self.out, verdict="normal")),
+        ]
+        in_use = {name for event in shown for name in (event.clip, event.thumbnail)}
         assert {f"clips/{path.name}" for path in self.out.glob("clips/*")} <= in_use
 
     @precondition(lambda self: self.files)
@@ -220,13 +226,16 @@ def test_files_that_vanish_during_a_rescan_keep_their_scores(gate, model):
 
 
 def test_decisions_need_no_footage_and_their_undoing_brings_clips_back(gate):
-    shutil.rmtree("gate")
     out, before = Path("out"), gate.events
     with open_store(out) as store:
         set_zones(out, store, "gate", LAWN)
+        assert not (out / before[0].clip).exists()
+        shutil.rmtree("gate")
         assert [event.cues[0] for event in oddwatch.Results(out).events] == ["speed", "speed"]
         set_verdict(out, store, before[1], "normal")
         assert not oddwatch.Results(out).events, "the second runner is like the first"
+        set_sensitivity(out, store, "gate", 2)
+        assert not oddwatch.Results(out).events, "at any sensitivity"
         set_sensitivity(out, store, "gate", 0.1)
         for change in (
             (set_verdict, before[1], None),
@@ -275,3 +284,37 @@ def test_footage_that_is_replaced_leaves_only_what_was_marked(gate, odd, model):
     shutil.copy(odd, marked.source)
     (kept,) = (e for e in oddwatch.scan("gate", "out", model=model).events if e.id == marked.id)
     assert kept.cues == marked.cues and Path("out", kept.clip).read_bytes() == clip
+
+
+@pytest.mark.parametrize("in_one_scan", [True, False])
+def test_a_verdict_follows_a_rotation_of_files_that_open_alike(
+    camera, model, tmp_path, in_one_scan
+):
+    def record(sprites):
+        frames = [picture for picture, _ in camera.film(sprites, 7)]
+        encode(tmp_path / "in/current.mp4", frames, fps=10, options={"preset": "ultrafast"})
+
+    def scan():
+        return oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False).events
+
+    record(scenarios.runner(1))
+    (marked,) = scan()
+    with open_store(tmp_path / "out") as store:
+        set_verdict(tmp_path / "out", store, marked, "real")
+    (tmp_path / "in/current.mp4").rename(tmp_path / "monday.mp4")
+    record([scenarios.crossing(0, 0.7, rightward=True)])
+    if not in_one_scan:
+        assert scan()[0].source.endswith("current.mp4 (replaced)")
+    (tmp_path / "monday.mp4").rename(tmp_path / "in/monday.mp4")
+    assert [(event.id, Path(event.source).name) for event in scan()] == [(marked.id, "monday.mp4")]
+
+
+def test_an_event_outlasts_the_file_in_which_it_began(camera, model, tmp_path):
+    frames = [picture for picture, _ in replace(camera, fps=5).film(scenarios.left_bag(0, 35), 45)]
+    for number, part in enumerate((frames[:110], frames[110:170], frames[170:]), 1):
+        encode(tmp_path / f"v/part{number}.mp4", part, fps=5)
+    options = {"output": tmp_path / "out", "model": model, "clips": False}
+    (before,) = oddwatch.scan(tmp_path / "v", **options).events
+    (tmp_path / "v/part1.mp4").unlink()
+    renamed = (tmp_path / "v").rename(tmp_path / "a")
+    assert oddwatch.scan(renamed, false_alarms_per_hour=9, **options).events == [before]

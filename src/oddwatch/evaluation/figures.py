@@ -125,7 +125,11 @@ def _alarms(trials: Sequence[Trial], truths: Sequence[Truth]) -> Alarms:
             for first, last in runs_of(truth.is_anomalous)
         ]
         touches = np.array(
-            [[e.start_s <= end and e.end_s >= start for e in events] for start, end in spans], bool
+            [
+                [e.start_s <= end and e.raised_until_s >= start for e in events]
+                for start, end in spans
+            ],
+            bool,
         )
         touches = touches.reshape(len(spans), len(events))
         total += len(spans)

@@ -56,7 +56,8 @@ class EventBuilder:
         """The events that this block brings to an end."""
         samples, regions = block.samples, block.regions
         ended = list(self._follow_conditions(samples))
-        regions = regions[regions["score"] >= RELEASE_LEVEL]  # nearly all are dull
+        # Nearly all are dull. One that an example quietens still carries its event on.
+        regions = regions[regions["score"] * regions["damping"] >= RELEASE_LEVEL]
         is_new = samples["status"] == Status.ANALYSED
         analysed_s = [self._analysed_s, *samples["time_s"][is_new].tolist()]
         self._analysed_s = analysed_s[-1]

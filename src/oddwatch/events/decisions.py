@@ -62,5 +62,5 @@ class Decisions:
                 has_cue = np.array([cue in example.cues for cue in cues])
                 like = np.flatnonzero(is_alike[which] & has_cue[regions["cue"]])
                 like = like[example.covers(centres[like])]
-                damping[like] = np.maximum(damping[like], example.damping)
+                damping[like] = np.maximum(damping[like], example.damping(self.sensitivity))
         return damping

@@ -13,7 +13,7 @@ UNUSUAL, LIGHTING, SIGNAL_LOST = "unusual", "lighting", "signal_lost"
 DISK_FULL = "disk_full"
 TROUBLE_KINDS = ("covered", "moved", "out_of_focus", "frozen", SIGNAL_LOST, DISK_FULL)
 MOMENT = "moment"  # not an event: one of the highest scores that stayed under the alarm level
-_TIMES = ("start_s", "end_s", "peak_s", "began_s", "clearest_s")
+_TIMES = ("start_s", "end_s", "peak_s", "began_s", "clearest_s", "raised_until_s")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Event:
     track_id: str | None = None
     began_s: float = math.nan  # where its story starts, such as the fall before a stay
     clearest_s: float = math.nan  # when its thing shows best
+    raised_until_s: float = math.nan  # from then on its thing is merely there
     brightness: int = 0
     damping: float = 1.0  # how many times higher the peak would be without the model's examples
     is_absorbed: bool = False  # a live model has since come to take it for normal
@@ -45,7 +46,12 @@ class Event:
     evidence: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, default in (("began_s", self.start_s), ("clearest_s", self.peak_s)):
+        defaults = {
+            "began_s": self.start_s,
+            "clearest_s": self.peak_s,
+            "raised_until_s": self.end_s,
+        }
+        for name, default in defaults.items():
             if math.isnan(getattr(self, name)):
                 object.__setattr__(self, name, default)
 

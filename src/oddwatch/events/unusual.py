@@ -173,6 +173,7 @@ class Unusual:
             track_id=track.id if track else hex_id(number),
             began_s=self._began_s,
             clearest_s=self._clearest.time_s,
+            raised_until_s=self._last.time_s,
             brightness=peak.brightness,
             damping=peak.damping,
             id=event_id(self._first.track, self._first.time_s, self._first.box),

@@ -41,6 +41,7 @@ def attach_media(
 
     That is for the strongest events, the strongest at `locations`, and all that are marked real.
     """
+    tidy_clips(store, folder)
     found = chain(
         events.find(store, events.Filter(), limit=MAX_CLIPS),
         events.strongest_in(store, locations, MAX_CLIPS),
@@ -75,8 +76,12 @@ def attach_media(
         on_progress(Progress("Cutting clips", done, len(tasks), "clips"))
 
 
-def withdraw_unused(store: Store, folder: OwnedFolder) -> None:
-    folder.withdraw(folder.names_under("clips/") - events.media_in_use(store))
+def tidy_clips(store: Store, folder: OwnedFolder) -> None:
+    """clips/ holds those of the events that are listed. A hidden event's are kept out of sight."""
+    in_use = events.media_in_use(store)
+    for name, is_listed in in_use.items():
+        folder.show(name, is_shown=is_listed)
+    folder.withdraw(folder.names_under("clips/") - in_use.keys())
 
 
 def _make(_: None, task: tuple[Event, Sequence[Excerpt], bool], tick: Tick) -> dict[str, bytes]:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from oddwatch.events.event import MOMENT
-from oddwatch.export.cutting import withdraw_unused
+from oddwatch.export.cutting import tidy_clips
 from oddwatch.export.tables import events_csv, events_json, scores_csv
 from oddwatch.frontend.page import data_url, render
 from oddwatch.store import events
@@ -100,4 +100,4 @@ def export(store: Store, folder: OwnedFolder, *, with_scores: bool) -> None:
     if with_scores:
         files["scores.csv"] = scores_csv(store)
     folder.publish(files)
-    withdraw_unused(store, folder)
+    tidy_clips(store, folder)

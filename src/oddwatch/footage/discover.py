@@ -22,7 +22,7 @@ _VIDEO_SUFFIX = re.compile(
 _MASK_FOLDER = re.compile(r"(.+)[_-](gt|masks?)", re.I)
 
 
-_SURVEY_VERSION = 2  # a stored survey of another version is made again
+_SURVEY_VERSION = 3  # a stored survey of another version is made again
 
 
 @dataclass(frozen=True)

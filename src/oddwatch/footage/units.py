@@ -30,11 +30,11 @@ class Segment:
         return self.link is not Link.NONE
 
     def key(self, *settings: object) -> str:
-        """Changes with its own content and these settings: not when it moves, or others go."""
+        """Of its own content, and of these settings. Not of its path, or of other footage."""
         own = self.recording
         checksum, step_s = own.checksum_until(self.span.end_s), round(own.frame_interval_s, 9)
-        content = (checksum, step_s, own.clock_s, self.span)
-        return hashlib.sha256(repr((settings, content)).encode()).hexdigest()[:32]
+        parts = ((checksum, step_s, own.clock_s, self.span), settings)
+        return "-".join(hashlib.sha256(repr(part).encode()).hexdigest()[:16] for part in parts)
 
 
 @dataclass(frozen=True)

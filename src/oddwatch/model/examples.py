@@ -18,14 +18,13 @@ _QUIET_SCORE = 0.6
 class Example:
     event_id: str
     cues: tuple[str, ...]
-    peak_score: float
+    peak_score: float  # at sensitivity 1
     boxes: tuple[Box, ...]
     brightness: float
     hour: int | None
 
-    @property
-    def damping(self) -> float:
-        return max(self.peak_score / _QUIET_SCORE, 1.0)
+    def damping(self, sensitivity: float) -> float:
+        return max(self.peak_score * sensitivity / _QUIET_SCORE, 1.0)
 
     def suits(self, brightness: float, hour: int) -> bool:
         """Only like conditions: a walker at noon says nothing about one at night. -1 is no hour."""

@@ -16,11 +16,16 @@ from oddwatch.store.database import Store, setting
 MAX_EXAMPLES = 500
 
 
-def example_of(event: Event) -> Example:
+def example_of(event: Event, sensitivity: float = 1.0) -> Example:
     hour = event.start_time.hour if event.start_time else None
     boxes = tuple(box for _, box in event.track)
     return Example(
-        event.id, event.cues, event.peak_score * event.damping, boxes, event.brightness, hour
+        event.id,
+        event.cues,
+        event.peak_score * event.damping / sensitivity,
+        boxes,
+        event.brightness,
+        hour,
     )
 
 
@@ -48,7 +53,8 @@ def complete_example(store: Store, event: Event) -> None:
     if any(e.event_id == event.id for e in _stored(store, event.camera).examples):
 
         def completed(page: PageSettings) -> PageSettings:
-            examples = (example_of(event) if e.event_id == event.id else e for e in page.examples)
+            whole = example_of(event, camera_row(store, event.camera)["sensitivity"])
+            examples = (whole if e.event_id == event.id else e for e in page.examples)
             return replace(page, examples=tuple(examples))
 
         change_page_settings(store, event.camera, completed)
@@ -75,6 +81,7 @@ def save_camera(
     given: Given,
 ) -> None:
     """`zones` are the model's own. The caller commits."""
+    _rescale_marked(store, name, sensitivity)
     notes_json, zones_json, given_json = (
         msgspec.json.encode(part).decode() for part in (notes, zones, given)
     )
@@ -111,4 +118,17 @@ def save_sensitivity(store: Store, camera: str, sensitivity: float, given: float
         change_page_settings(
             store, camera, lambda page: replace(page, sensitivity=sensitivity, overrides=given)
         )
+        _rescale_marked(store, camera, sensitivity)
         store.execute("UPDATE cameras SET sensitivity = ? WHERE name = ?", (sensitivity, camera))
+
+
+def _rescale_marked(store: Store, camera: str, sensitivity: float) -> None:
+    """Marked events are not made anew, so their scores must be brought along."""
+    store.execute(
+        """UPDATE events SET rank = rank * ?2 / sensitivity,
+            detail = json_set(detail, '$.peak_score', round(rank * ?2 / sensitivity, 4))
+        FROM cameras WHERE name = ?1 AND camera = ?1 AND sensitivity != ?2
+            AND json_extract(detail, '$.kind') = 'unusual' AND id IN (SELECT event_id
+            FROM verdicts)""",
+        (camera, sensitivity),
+    )

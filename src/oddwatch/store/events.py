@@ -113,7 +113,9 @@ def select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:
 def _clause(where: Filter) -> tuple[str, list[object]]:
     tests: dict[str, object] = {
         "camera = ?": where.camera,
-        "detail ->> 'kind' = ?" if where.verdict == "normal" else "kind = ?": where.kind,
+        "json_extract(detail, '$.kind') = ?"
+        if where.verdict == "normal"
+        else "kind = ?": where.kind,
         "cue = ?": where.cue,
         "end_axis_s >= ?": where.from_s,
         "axis_s <= ?": where.to_s,
@@ -131,9 +133,11 @@ def _encode(event: Event) -> str:
     return msgspec.json.encode(event).decode()
 
 
-def media_in_use(store: Store) -> set[str]:
-    query = "SELECT detail ->> 'clip', detail ->> 'thumbnail' FROM events"
-    return {name for row in store.execute(query) for name in row if name}
+def media_in_use(store: Store) -> dict[str, bool]:
+    """For each clip and thumbnail, whether its event is under any filter."""
+    query = """SELECT json_extract(detail, '$.clip'), json_extract(detail, '$.thumbnail'),
+        kind != 'hidden' OR id IN (SELECT event_id FROM verdicts) FROM events"""
+    return {name: bool(row[2]) for row in store.execute(query) for name in row[:2] if name}
 
 
 def strongest_in(store: Store, locations: Collection[str], limit: int) -> Iterator[Listed]:
@@ -146,7 +150,8 @@ def save_verdict(store: Store, event_id: str, verdict: str | None) -> None:
     store.execute("DELETE FROM verdicts WHERE event_id = ?", (event_id,))
     if verdict:
         store.execute("INSERT INTO verdicts VALUES (?, ?)", (event_id, verdict))
-    query = "UPDATE events SET kind = iif(? IS 'normal', 'hidden', detail ->> 'kind') WHERE id = ?"
+    query = """UPDATE events SET kind =
+        iif(? IS 'normal', 'hidden', json_extract(detail, '$.kind')) WHERE id = ?"""
     store.execute(query, (verdict, event_id))
 
 

@@ -14,6 +14,7 @@ from oddwatch.files import exclusive, write_atomically
 from oddwatch.paths import as_text
 
 PRIVATE = ".oddwatch"
+HIDDEN = f"{PRIVATE}/hidden"
 _MANIFEST = "written.json"
 
 
@@ -58,6 +59,14 @@ class OwnedFolder:
 
     def names_under(self, prefix: str) -> set[str]:
         return {n for n in self._digests if n.startswith(prefix) and (self.path / n).exists()}
+
+    def show(self, name: str, *, is_shown: bool) -> None:
+        """Put one of our files where it belongs, or out of sight."""
+        places = [self.path / name, self.path / HIDDEN / name]
+        target, source = places if is_shown else reversed(places)
+        if name in self._digests and source.is_file() and not (is_shown and target.exists()):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
 
     def withdraw(self, names: Iterable[str]) -> None:
         for name in names:

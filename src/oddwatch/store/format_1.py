@@ -1,5 +1,6 @@
 """From results format 1, in which a frame had one score, one cue and one box, and no tracks."""
 
+import json
 import sqlite3
 from contextlib import suppress
 
@@ -63,10 +64,12 @@ UPDATE recordings SET content_id = content_id(survey) WHERE survey NOT NULL;
 UPDATE recordings SET copy = (SELECT count(*) FROM recordings AS earlier
     WHERE earlier.content_id = recordings.content_id AND earlier.id < recordings.id);
 UPDATE events SET kind = 'hidden' WHERE kind = 'excused';
-UPDATE events SET end_axis_s = axis_s + (detail ->> 'end_s') - (detail ->> 'start_s'),
-    track_id = iif(detail ->> 'kind' = 'unusual', '0' || substr(id, 2), NULL);
+UPDATE events SET end_axis_s =
+    axis_s + json_extract(detail, '$.end_s') - json_extract(detail,
+'$.start_s'),
+    track_id = iif(json_extract(detail, '$.kind') = 'unusual', '0' || substr(id, 2), NULL);
 UPDATE events SET detail = json_set(detail,
-    '$.damping', detail ->> 'excuse', '$.track_id', track_id);
+    '$.damping', json_extract(detail, '$.excuse'), '$.track_id', track_id);
 """
 
 
@@ -74,6 +77,13 @@ def migrate_1(store: sqlite3.Connection) -> None:
     """Each event's boxes become a track, which the frames that raised it then belong to."""
     store.create_function("content_id", 1, _content_id)
     store.executescript(_TABLES)
+    query = """SELECT settings.name, value, sensitivity
+        FROM settings JOIN cameras ON settings.name = 'page ' || cameras.name"""
+    for name, value, sensitivity in store.execute(query).fetchall():
+        page = json.loads(value)
+        for example in page.get("examples", ()):
+            example["peak_score"] /= sensitivity
+        store.execute("UPDATE settings SET value = ? WHERE name = ?", (json.dumps(page), name))
     query = """SELECT segments.id, recording_id, camera, axis_s, clock_s, reasons
         FROM recordings JOIN segments ON recording_id = recordings.id"""
     for segment in store.execute(query).fetchall():

@@ -1,7 +1,7 @@
 """Bringing a camera's stored events into line with its regions and a person's decisions.
 
 An event that is raised again keeps its id, its verdict and its clip. One that is not is hidden,
-unless someone marked it real or its scores are gone, and is deleted only if that loses nothing.
+unless someone marked it real or its scores are gone. None is deleted.
 """
 
 import math
@@ -15,12 +15,11 @@ import numpy as np
 from oddwatch.events.decisions import Decisions
 from oddwatch.events.event import MOMENT, UNUSUAL, event_id
 from oddwatch.features.boxes import box_at, covered, overlap
-from oddwatch.store import alerts, events
+from oddwatch.store import events
 from oddwatch.store.cameras import decisions_of
 from oddwatch.store.database import Store, clock_of, setting
 from oddwatch.store.derive import derive_events, top_moments
 from oddwatch.store.events import Listed
-from oddwatch.store.recordings import neighbour
 from oddwatch.store.runs import Run
 from oddwatch.video.frames import Span
 
@@ -39,12 +38,8 @@ def rebuild_events(store: Store, camera: str) -> None:
     with store:
         for listed in changes:
             _save(store, listed)
-        if setting(store, "watching"):
-            return  # retention removes its hidden events, and it has no top moments
-        hidden = "camera = ? AND kind = 'hidden' AND id NOT IN (SELECT event_id FROM verdicts)"
-        spent = [one for one in events.select(store, hidden, [camera]) if _is_spent(store, one)]
-        store.executemany("DELETE FROM events WHERE id = ?", ((one.event.id,) for one in spent))
-    _rebuild_moments(store, camera, decisions)
+    if not setting(store, "watching"):
+        _rebuild_moments(store, camera, decisions)
 
 
 def preview(store: Store, camera: str, decisions: Decisions, within: Span) -> Iterator[Listed]:
@@ -159,15 +154,6 @@ def _unraised(store: Store, old: Listed) -> Listed:
         WHERE recording_id = ?1 AND chunks.start_s <= ?2 + 1e-3 AND ?2 < chunks.end_s"""
     is_scored = bool(store.execute(query, (old.recording_id, old.event.start_s)).fetchone())
     return replace(old, is_hidden=old.is_hidden or (is_scored and not old.is_ongoing))
-
-
-def _is_spent(store: Store, listed: Listed) -> bool:
-    """Whether it could be made again in full."""
-    event = listed.event
-    if event.evidence or alerts.of_event(store, event.id):
-        return False
-    recording = neighbour(store, listed.recording_id, 0)[0] if event.clip else None
-    return not event.clip or (recording is not None and recording.path.exists())
 
 
 def _rebuild_moments(store: Store, camera: str, decisions: Decisions) -> None:

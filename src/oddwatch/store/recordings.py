@@ -1,6 +1,7 @@
 """Recordings in the store."""
 
 import os
+import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields, replace
@@ -110,14 +111,7 @@ def put_in_order(store: Store) -> None:
         for (camera,) in store.execute(
             "SELECT DISTINCT camera FROM recordings WHERE camera NOT NULL"
         ).fetchall():
-            query = "SELECT id, location, clock_s, duration_s FROM recordings WHERE camera = ?"
-            recordings = store.execute(query, (camera,)).fetchall()
-            recordings.sort(
-                key=lambda recording: (
-                    recording["clock_s"] or 0.0,
-                    natural_order(recording["location"]),
-                )
-            )
+            recordings = _in_order(store, camera)
             has_clock = all(recording["clock_s"] is not None for recording in recordings)
             end_s, rows = 0.0, []
             for position, recording in enumerate(recordings):
@@ -126,11 +120,34 @@ def put_in_order(store: Store) -> None:
                 rows.append((position, axis_s, recording["id"]))
             store.executemany("UPDATE recordings SET position = ?, axis_s = ? WHERE id = ?", rows)
         store.execute(
-            """UPDATE events SET camera = r.camera, axis_s = r.axis_s + (detail ->> 'start_s'),
-                end_axis_s = r.axis_s + (detail ->> 'end_s')
+            """UPDATE events SET camera = r.camera,
+                axis_s = r.axis_s + json_extract(detail, '$.start_s'),
+                end_axis_s = r.axis_s + json_extract(detail, '$.end_s')
             FROM recordings AS r WHERE r.id = recording_id AND (events.camera != r.camera
-                OR events.axis_s != r.axis_s + (detail ->> 'start_s'))"""
+                OR events.axis_s != r.axis_s + json_extract(detail, '$.start_s'))"""
         )
+
+
+def _in_order(store: Store, camera: str) -> list[sqlite3.Row]:
+    """Those that were shown to carry on from each other stay together, whatever their names now."""
+    query = """SELECT id, location, clock_s, duration_s, position, EXISTS (SELECT 1 FROM segments
+            WHERE recording_id = recordings.id AND start_s = 0 AND is_joined) AS is_joined,
+            EXISTS (SELECT 1 FROM segments WHERE recording_id = recordings.id) AS is_placed
+        FROM recordings WHERE camera = ? ORDER BY position DESC"""
+    keyed, name = [], ""
+    following: sqlite3.Row | None = None
+    for row in store.execute(query, (camera,)):
+        own = row["location"]
+        if row["is_placed"]:
+            is_followed = (
+                following
+                and following["is_joined"]
+                and following["position"] == row["position"] + 1
+            )
+            own = name = name if is_followed else own
+            following = row
+        keyed.append(((row["clock_s"] or 0.0, natural_order(own), row["position"]), row))
+    return [row for _, row in sorted(keyed, key=lambda pair: pair[0])]
 
 
 def recall_survey(store: Store, candidate: Candidate, stamp: str) -> Recording | None:
@@ -203,7 +220,7 @@ def neighbour(store: Store, recording_id: int, step: int) -> tuple[Recording | N
     row = store.execute(
         """SELECT survey, EXISTS (SELECT 1 FROM segments WHERE recording_id = recordings.id
             AND start_s = 0 AND is_joined)
-        FROM recordings WHERE survey NOT NULL
+        FROM recordings WHERE survey NOT NULL AND stamp IS NOT 'replaced'
             AND (camera, position) = (SELECT camera, position + ? FROM recordings WHERE id = ?)""",
         (step, recording_id),
     ).fetchone()

@@ -12,7 +12,7 @@ from oddwatch.errors import OddwatchError
 from oddwatch.files import exclusive
 from oddwatch.footage.discover import STORE_NAME
 from oddwatch.paths import StrPath, is_remote, locate
-from oddwatch.store.folder import PRIVATE
+from oddwatch.store.folder import HIDDEN, PRIVATE
 
 _SHARED = (
     "*.model",
@@ -22,6 +22,7 @@ _SHARED = (
     "*.json",
     "*.csv",
     "clips/*",
+    f"{HIDDEN}/clips/*",
     "evidence/**/*",
 )
 _VERSION = f"{PRIVATE}/version"

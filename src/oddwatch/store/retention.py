@@ -12,8 +12,8 @@ _BATCH = 200
 _REAL = "id IN (SELECT event_id FROM verdicts WHERE verdict = 'real')"
 # An absorbed event waits for a verdict, and one with a verdict is where that is undone.
 _REVIEWED = "id IN (SELECT event_id FROM verdicts)"
-_ABSORBED = "(detail ->> 'is_absorbed' AND kind != 'hidden')"
-_WITH_MEDIA = f"detail ->> 'thumbnail' NOT NULL AND NOT is_ongoing AND NOT {_REAL}"
+_ABSORBED = "(json_extract(detail, '$.is_absorbed') AND kind != 'hidden')"
+_WITH_MEDIA = f"json_extract(detail, '$.thumbnail') NOT NULL AND NOT is_ongoing AND NOT {_REAL}"
 
 
 def prune(site: Path, store: Store, now_s: float, *, days: float, gigabytes: float) -> None:

@@ -17,7 +17,7 @@ CREATE TABLE recordings (
     camera TEXT,                    -- NULL if it could never be opened
     blamed_on TEXT,                 -- then, the camera that its name suggests
     problem TEXT,                   -- why it cannot be opened
-    stamp TEXT,                     -- size and time of the file when it was surveyed
+    stamp TEXT,                     -- size and time of the file when it was surveyed, or 'replaced'
     clock_s REAL,
     duration_s REAL NOT NULL DEFAULT 0,
     wanted TEXT NOT NULL DEFAULT '[]',  -- the spans that were asked for, as JSON

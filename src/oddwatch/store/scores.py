@@ -14,7 +14,7 @@ from oddwatch.footage.units import Segment
 from oddwatch.store.cameras import camera_names, decisions_of
 from oddwatch.store.chunks import Chunk, unpack
 from oddwatch.store.database import Store
-from oddwatch.store.recordings import note_failure
+from oddwatch.store.recordings import decode_survey, note_failure
 from oddwatch.store.tracks import save_linked
 from oddwatch.video.frames import Gap, GapKind, Span
 
@@ -33,10 +33,21 @@ class SegmentResult:
 
 def is_done(store: Store, segment: Segment, key: str) -> bool:
     """Not if footage has come that leads up to it. That such footage has gone changes nothing."""
-    query = """SELECT 1 FROM recordings JOIN segments ON recording_id = recordings.id
-        WHERE location = ? AND key = ? AND was_linked >= ?"""
-    values = (segment.recording.location, key, segment.is_linked)
-    return bool(store.execute(query, values).fetchone())
+    query = """SELECT key, camera, axis_s + start_s FROM recordings
+        JOIN segments ON recording_id = recordings.id
+        WHERE location = ? AND key GLOB ? AND was_linked >= ?"""
+    values = (segment.recording.location, key.partition("-")[0] + "-*", segment.is_linked)
+    row = store.execute(query, values).fetchone()
+    return bool(row) and (row[0] == key or _has_lost_a_beginning(store, row[1], row[2]))
+
+
+def _has_lost_a_beginning(store: Store, camera: str, axis_s: float) -> bool:
+    """Without the footage of its arrival, another model would take a thing for background."""
+    query = """SELECT survey FROM events JOIN recordings ON recording_id = recordings.id
+        WHERE events.camera = ?1 AND kind = 'unusual' AND survey NOT NULL
+            AND events.axis_s BETWEEN ?2 - 86400 AND ?2 AND end_axis_s > ?2"""
+    surveys = store.execute(query, (camera, axis_s))
+    return not all(decode_survey(survey).path.exists() for (survey,) in surveys)
 
 
 def save_segment(

@@ -46,6 +46,7 @@ class Recording:
     track_count: int = 1
     late_preview_bytes: bytes = field(default=b"", repr=False)
     has_clock_jump: bool = False  # its own time stamps leap, so later clock times are in doubt
+    opening_checksums: tuple[int, ...] = field(default=(), repr=False)  # at frames 4, 8, 16 and on
 
     @property
     def source(self) -> str:
@@ -75,6 +76,11 @@ class Recording:
         """That, and the last key frame if there is another: a lorry may fill either."""
         late = np.frombuffer(self.late_preview_bytes, np.uint8)
         return [self.preview, *late.reshape(-1, PREVIEW.height, PREVIEW.width)]
+
+    def agrees_with(self, other: Recording) -> bool:
+        """Whether they are the same footage, as far as both go."""
+        pairs = zip(self.opening_checksums, other.opening_checksums, strict=False)
+        return self.content_id == other.content_id and all(one == two for one, two in pairs)
 
     def checksum_until(self, time_s: float) -> int:
         """Stays the same when a recorder appends video after `time_s`."""

@@ -66,6 +66,7 @@ def survey(path: Path, fps: float | None, track: int) -> Recording:
             track_count=len(video_tracks(container)),
             late_preview_bytes=_preview(stream.codec_context, tally.last_key),
             has_clock_jump=timed.has_clock_jump,
+            opening_checksums=tuple(tally.opening_checksums),
         )
 
 
@@ -84,12 +85,15 @@ class _Tally:
         self.frame_count = self.checksum = 0
         self.latest_s = 0.0
         self.bookmarks: list[Bookmark] = []
+        self.opening_checksums: list[int] = []
         self.last_key: Packet | None = None  # other than the first
 
     def count(self, packets: Iterable[Packet]) -> Iterator[Packet]:
         next_mark_s = _BOOKMARK_EVERY_S
         for packet in packets:
             data = packet.data
+            if self.frame_count >= 4 << len(self.opening_checksums):
+                self.opening_checksums.append(self.checksum)
             if data is not None:
                 if packet.is_key and packet.time_s >= next_mark_s and data.pos is not None:
                     stamp = data.dts if data.pts is None else data.pts

@@ -18,6 +18,7 @@ from oddwatch.progress import ignore_progress
 from oddwatch.store import events
 from oddwatch.store.cameras import (
     MAX_EXAMPLES,
+    camera_row,
     change_page_settings,
     example_of,
     given_for,
@@ -44,8 +45,9 @@ def set_verdict(folder: Path, store: Store, event: Event, verdict: str | None) -
                     f"{event.camera} has {MAX_EXAMPLES} examples, the limit. "
                     "Lower its sensitivity, or draw a zone."
                 )
+            sensitivity = camera_row(store, event.camera)["sensitivity"]
             stored = events.get(store, event.id)  # it may have gone on meanwhile
-            examples.append(example_of(stored.event if stored else event))
+            examples.append(example_of(stored.event if stored else event, sensitivity))
         return replace(page, examples=tuple(examples))
 
     listed = events.get(store, event.id)

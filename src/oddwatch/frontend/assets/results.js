@@ -102,7 +102,10 @@ async function showEvents(offset = 0, limit = PAGE_SIZE, isRefresh = false) {
     const old = document.getElementById(`event-${event.id}`);
     return old && JSON.stringify(old.event) === JSON.stringify(event) ? old : eventCard(event);
   });
-  if (!offset) for (const card of [...list.children]) if (!cards.includes(card) && !(isRefresh && isInUse(card, events))) card.remove();
+  if (!offset) [...list.children].forEach((card, n) => {
+    if (isRefresh && isInUse(card, events)) cards.splice(n, 0, card);
+    else if (!cards.includes(card)) card.remove();
+  });
   cards.forEach((card, n) => list.children[offset + n] === card || list.insertBefore(card, list.children[offset + n] ?? null));
   more.hidden = list.children.length >= total;
   const beyond = !api.isServed && data.event_count > data.events.length ? `, of ${data.event_count.toLocaleString("en")} in events.json` : "";

@@ -12,7 +12,10 @@ EVENTS = {"Ped1": (30, 3), "Ped2": (11, 2)}  # at least this many found, at most
 
 
 @pytest.mark.parametrize("scene", SCENES)
-def test_the_default_detector(data, scene):
+def test_the_default_detector(data, scene, monkeypatch):
+    # Entered as its own baseline, it is spared the second run.
+    monkeypatch.setattr("oddwatch.evaluation.evaluate.BASELINE", "scene")
+    monkeypatch.setattr("oddwatch.evaluation.evaluate._BASELINE_BUDGET_S", None)
     result = oddwatch.evaluate(data / SCENES[scene], jobs=1).results[0]
     assert result.frame_auc >= max(
         FLOORS[scene], figures("accuracy")[f"scene on {scene}"]["frame_auc"] - SLACK

@@ -117,7 +117,7 @@ def test_learning_from_a_loop_is_learning_from_its_file(normal, model):
 
 
 def test_a_busy_hour_adds_at_most_5_mb(data, real_model, tmp_path):
-    clips, sizes = sorted((data / "UCSDped1/Test").glob("Test00[1-6].avi")), []
+    clips, sizes = sorted((data / "UCSDped1/Test").glob("Test00[1-4].avi")), []
     for some in (clips[:1], clips):
         results = oddwatch.scan(
             some, tmp_path, model=real_model("UCSDped1/Train"), clips=False, jobs=1

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from oddwatch.arrays import Array
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.decisions import Decisions
 from oddwatch.events.event import MOMENT, UNUSUAL, Event, describe_place, event_id
@@ -57,9 +58,11 @@ def top_moments(
             break
         run, segment = places[segment_id]
         block = decided_block(store, chunk_id, decisions, segment.offset_s)
-        regions = block.regions[block.is_counted[block.regions["sample"]]]
-        axis_s = block.samples["time_s"][regions["sample"]] - segment.offset_s + segment.axis_s
-        scores = regions["score"] * (regions["damping"] == 1)
+        regions, numbers = block.regions, block.regions["sample"]
+        samples: Array = block.samples.take(numbers)
+        axis_s: Array = np.add(samples["time_s"], segment.axis_s - segment.offset_s)
+        scores: Array = np.where(regions["damping"] == 1, regions["score"], 0)
+        scores *= block.is_counted.take(numbers)
         for _ in range(count):
             for start_s, end_s in taken:
                 scores[
@@ -68,7 +71,7 @@ def top_moments(
             if not scores.any():
                 break
             taken.append((axis_s[at := scores.argmax()],) * 2)
-            moment = _moment(regions[at], block.samples[regions["sample"][at]], run)
+            moment = _moment(regions[at], samples[at], run)
             found.append((run, _placed(moment, run, camera, clock_of(store))))
         found = sorted(found, key=lambda pair: -pair[1].event.peak_score)[:count]
     return found

@@ -53,14 +53,16 @@ def _has_lost_a_beginning(store: Store, camera: str, axis_s: float) -> bool:
 def save_segment(
     store: Store, segment: Segment, result: SegmentResult, key: str, reasons: Mapping[str, str]
 ) -> None:
-    """It replaces what it overlaps, unless its file could not be read. The caller commits."""
+    """It replaces what it overlaps, unless less of it could be read. The caller commits."""
     query = "SELECT id FROM recordings WHERE location = ?"
     (recording_id,) = store.execute(query, (segment.recording.location,)).fetchone()
     place = (recording_id, segment.span.start_s, segment.span.end_s)
     overlapped = "FROM segments WHERE recording_id = ? AND end_s > ? AND start_s < ?"
     if any(gap.kind is GapKind.UNREADABLE for gap in result.gaps):
         key = ""  # it may read next time
-        if store.execute(f"SELECT 1 {overlapped} AND key != ''", place).fetchone():
+        query = f"SELECT total(analysed_s) FROM chunks WHERE segment_id IN (SELECT id {overlapped})"
+        (earlier_s,) = store.execute(query, place).fetchone()
+        if earlier_s > sum(chunk.analysed_s for chunk in result.chunks) + 1e-6:
             return note_failure(store, segment.recording)
     store.execute(f"DELETE {overlapped}", place)
     segment_id = add_segment(

@@ -66,7 +66,8 @@ def free_port():
 
 def is_listening(port):
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        # A probe that is given that very port connects to itself.
+        return probe.connect_ex(("127.0.0.1", port)) == 0 and probe.getsockname()[1] != port
 
 
 def wait_for(condition, timeout_s=60):

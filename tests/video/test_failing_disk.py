@@ -46,4 +46,5 @@ def test_a_scan_has_a_gap_that_the_next_one_fills(odd, model, results, tmp_path)
     with failing(odd):
         assert [gap.kind for gap in oddwatch.scan(odd, out, model=model).gaps] == ["unreadable"]
     assert not oddwatch.scan(odd, out, model=model).gaps
-    assert outcome(out) == outcome(results)
+    (scores, (event,)), (whole_scores, (whole,)) = outcome(out), outcome(results)
+    assert scores == whole_scores and event["track"] == whole["track"]

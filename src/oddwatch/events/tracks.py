@@ -6,12 +6,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from oddwatch.arrays import Box
-from oddwatch.events.samples import KEPT_LEVEL, Sample
+from oddwatch.events.samples import KEPT_LEVEL, MIN_LENGTH_S, Sample
 from oddwatch.features.boxes import Point, ThinnedPath, box_at
 from oddwatch.features.resting import Rest
 from oddwatch.features.tracker import Position
-
-_MIN_LENGTH_S = 0.15
 
 
 @dataclass(frozen=True)
@@ -80,9 +78,7 @@ class Paths:
             for last in recent
             if last.has_travelled or last.rest or last.track in self._scored
         )
-        return [
-            p for p in parts if p.has_travelled or p.path[-1][0] - p.path[0][0] >= _MIN_LENGTH_S
-        ]
+        return [p for p in parts if p.has_travelled or p.path[-1][0] - p.path[0][0] >= MIN_LENGTH_S]
 
     def forget(self, before_s: float) -> None:
         for track in [track for track, path in self._paths.items() if path.last[0] < before_s]:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from oddwatch.arrays import Box
 from oddwatch.events.event import UNUSUAL, Event, describe_place, event_id
-from oddwatch.events.samples import ALARM_LEVEL
+from oddwatch.events.samples import ALARM_LEVEL, MIN_LENGTH_S
 from oddwatch.events.tracks import Track, hex_id
 from oddwatch.features.boxes import Point, area, box_at, covered, grown, overlap, union
 from oddwatch.features.tracker import MAX_UNSEEN_S
 
-MIN_LENGTH_S = 0.15  # at or over the alarm level: three samples at about ten a second
 MAX_LEAD_S = 45.0  # from where its story begins to its alarm
 _MERGE_WITHIN_S = MAX_UNSEEN_S + 0.5
 _QUIET_S = 20.0  # a thing that goes on its way, and is not unusual for this long, is let go

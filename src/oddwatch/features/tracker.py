@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Box
-from oddwatch.features.boxes import covered, grown
+from oddwatch.features.boxes import covered, grown, union
 from oddwatch.features.cells import CELL_PX, coordinates, grow
 from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.features.planes import Planes
@@ -256,8 +256,7 @@ class Tracker:
                 together_s = newer.together_s[older] = before.get(older, 0.0) + self._elapsed_s
                 whole, part = (newer, older) if newer.area > 2 * older.area else (older, newer)
                 if self._is_part_of(whole, part, together_s):
-                    corners = np.array((whole.box, part.box))
-                    whole.box = np.r_[corners.min(axis=0)[:2], corners.max(axis=0)[2:]]
+                    whole.box = np.array(union((whole.corners, part.corners)))
                     whole.area, whole.seen_s = whole.area + part.area, self._now_s
                     things = [whole if thing is part else thing for thing in things]
                     break

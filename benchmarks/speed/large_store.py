@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import WORK
+from oddwatch.detectors.contract import Reason
 from oddwatch.events.event import Event
 from oddwatch.events.samples import NO_BOX, Block, Sample, Scored, Status
 from oddwatch.export.report import report_html
@@ -48,7 +49,7 @@ def build(hours: int, event_count: int) -> Path:
                 VALUES (?1, ?1, ?1, 'street', ?2, ?2, 3600, ?1, '[[0, 3600]]')""",
                 (number, START_S + 3600 * number),
             )
-            reasons = {"speed": "Fast", "size": "Large"}
+            reasons = {"speed": Reason("Fast"), "size": Reason("Large")}
             add_chunks(store, add_segment(store, number, Span(), reasons), hour)
         event = Event("unusual", 0, 2, 1, 1, NO_BOX, "Fast (centre)", camera="street")
         for number, score in enumerate((1 + random.exponential(size=event_count)).tolist()):

@@ -22,8 +22,8 @@ from tests.support.footage import HELD_OUT, events_in, seen_by, unusual
         (scenarios.cart, 16, "size or shape"),
         (scenarios.trespasser, 16, "where almost nothing goes"),
         (scenarios.loiterer, 30, "stays"),
-        (scenarios.person_down, 30, "stays"),
-        (scenarios.left_bag, 30, "stays"),
+        (scenarios.person_down, 30, "person is down"),
+        (scenarios.left_bag, 30, "newly there"),
         (scenarios.scattering_crowd, 16, "crowd scatters"),
     ],
 )

@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oddwatch.detectors.contract import Reason
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.decisions import Decisions
 from oddwatch.events.samples import Block, Sample, Scored, Status
@@ -9,7 +10,7 @@ from oddwatch.features.tracker import Position
 from oddwatch.model.zones import Zones
 
 HERE, THERE = (0.125, 0.125, 0.25, 0.25), (0.75, 0.75, 0.875, 0.875)
-REASONS = {"speed": "Fast", "stay": "Stays"}
+REASONS = {"speed": Reason("Fast"), "stay": Reason("Stays"), "down": Reason("Down", "incident")}
 
 
 def samples(*things):

@@ -16,6 +16,7 @@ from oddwatch.model.views import View
 _APPEARANCE_EVERY_S = 1.0
 _VIEW_EVERY_S = 5.0
 _MOVING_LEVEL, _MOVING_SHARE = 14, 0.0008
+_UPHEAVAL_SHARE = 0.25  # when so much starts to move, the camera may have
 _LIGHTING_RATIO = 1.2
 _COVERED_CONTRAST = 0.3  # of the healthy view's
 _BLURRED_SHARPNESS = 0.6
@@ -35,6 +36,7 @@ class Meter:
 
     def push(self, pixels: Pixels, time_s: float) -> bool:
         """Whether there is a new appearance."""
+        moving_share = self.moving_share
         if self._before is not None:
             difference = cv2.absdiff(pixels, self._before)
             self.flicker = cv2.countNonZero(difference) / pixels.size
@@ -42,9 +44,9 @@ class Meter:
             self.moving_share = cv2.countNonZero(moving) / pixels.size
         self._before = pixels
         slot, self._slot = self._slot, time_s // _APPEARANCE_EVERY_S
-        if slot != self._slot:
+        if is_new := slot != self._slot or self.moving_share > _UPHEAVAL_SHARE > moving_share:
             self.appearance = Appearance.at(pixels)
-        return slot != self._slot
+        return is_new
 
 
 class ViewCollector:
@@ -86,6 +88,11 @@ class Health:
     @property
     def is_active(self) -> bool:
         return self._meter.moving_share > _MOVING_SHARE
+
+    @property
+    def doubted_since_s(self) -> float:
+        """When the view came to look wrong, if it does; even before that counts as trouble."""
+        return self._suspected_s if self._seen else math.inf
 
     def push(self, pixels: Pixels, time_s: float) -> Condition:
         if self._meter.push(pixels, time_s) and self._meter.appearance:

@@ -11,7 +11,7 @@ from oddwatch.arrays import Array, Box, Grid, Pixels
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.decisions import Decisions
 from oddwatch.events.event import Event
-from oddwatch.events.samples import Block, Sample, Status
+from oddwatch.events.samples import LEAST_SCORE, Block, Sample, Status
 from oddwatch.events.tracks import Paths, hex_id
 from oddwatch.features.boxes import covered, rounded
 from oddwatch.model.file import load_model
@@ -84,15 +84,16 @@ class Analyser:
         ended = self.events.push(self.decided)
         regions = strongest_regions(self.decided.regions, self._cues)
         top = regions[0] if regions else None
+        shown = top if top and top.score >= LEAST_SCORE else None
         return Reading(
             time_s=frame.time_s,
             score=math.nan if frame.lost else top.score if top else 0.0,
             status=sample.status,
-            cue=top.cue if top else None,
-            box=top.box if top else None,
+            cue=shown.cue if shown else None,
+            box=shown.box if shown else None,
             regions=regions,
             heat=None if sample.heat is None else sample.heat * self._decisions.sensitivity,
-            ongoing=self.events.ongoing,
+            ongoing=self.events.ongoing(doubted_since_s=self._pipeline.doubted_since_s),
             ended=ended,
         )
 

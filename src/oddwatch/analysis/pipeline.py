@@ -7,11 +7,12 @@ from oddwatch.analysis.fusion import Fusion
 from oddwatch.analysis.health import Health
 from oddwatch.analysis.regions import RegionTracker
 from oddwatch.arrays import Array, Pixels
-from oddwatch.detectors.contract import Detector, Observation
+from oddwatch.detectors.contract import Detector, Observation, Observer
 from oddwatch.events.samples import Condition, Sample, Status
+from oddwatch.features.observer import PlanesObserver
 from oddwatch.features.picture import Repeats, to_grey
-from oddwatch.features.planes import Planes, PlanesObserver, frame_spec
-from oddwatch.features.tracker import Tracked, Tracker
+from oddwatch.features.planes import Planes, frame_spec
+from oddwatch.features.tracker import MAX_UNSEEN_S, Position, Tracked, track_id
 from oddwatch.model.model import Model
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, Sampler
 from oddwatch.video.scaling import resize
@@ -22,15 +23,11 @@ class Observing:
 
     def __init__(self, detector: Detector) -> None:
         self._detector = detector
-        self._observer = detector.observer()
+        self.observer = detector.observer()
         self._repeats = Repeats()
         self._time_s = -math.inf
         self.restarted = True  # whether the latest picture began a new unbroken run
         self.repeated = False  # whether it was the one before, written again
-
-    @property
-    def makes_planes(self) -> bool:
-        return type(self._observer) is PlanesObserver
 
     def push(
         self, pixels: Pixels, time_s: float, *, follows_break: bool, hour: int | None
@@ -38,30 +35,49 @@ class Observing:
         self.restarted = follows_break or not 0 < time_s - self._time_s <= MAX_FRAME_INTERVAL_S
         self._time_s = time_s
         if self.restarted:
-            self._observer, self._repeats = self._detector.observer(), Repeats()
+            self.observer, self._repeats = self._detector.observer(), Repeats()
         self.repeated = self._repeats.is_repeat(to_grey(pixels), time_s)
-        planes = None if self.repeated else self._observer.observe(pixels, time_s)
+        planes = None if self.repeated else self.observer.observe(pixels, time_s)
         return None if planes is None else Observation(time_s, planes, hour)
 
 
 class Tracking:
-    """Tracks come from the same planes under any detector, shared if it makes them too."""
+    """Tracks come from the same observer under any detector, shared if that uses it too."""
 
     def __init__(self, aspect: float) -> None:
         self._spec, self._observer = frame_spec(aspect), PlanesObserver()
-        self._sampler, self._tracker = Sampler(self._spec.rate_hz), Tracker()
+        self._sampler = Sampler(self._spec.rate_hz)
         self._tracked = Tracked([], None)
-        self.look: Array | None = None
+        self._ids: dict[int, tuple[int, float]] = {}  # by number, with when it was last seen
+        self._packed: Array | None = None
 
-    def push(self, frame: Frame, run_s: float, origin: str, shared: Array | None) -> Tracked:
-        packed = shared
-        if packed is None and frame.pixels is not None and self._sampler.wants(run_s):
-            packed = self._observer.observe(resize(to_grey(frame.pixels), self._spec), run_s)
+    @property
+    def look(self) -> Array | None:
+        return None if self._packed is None else Planes(self._packed).look
+
+    def push(
+        self, frame: Frame, run_s: float, origin: str, observer: Observer, seen: Observation | None
+    ) -> Tracked:
+        """`observer` is the detector's, which has just made `seen` of the frame."""
+        packed = seen.planes if seen else None
+        if type(observer) is not PlanesObserver:
+            observer, packed = self._observer, None
+            if frame.pixels is not None and self._sampler.wants(run_s):
+                packed = observer.observe(resize(to_grey(frame.pixels), self._spec), run_s)
         if packed is not None:
-            planes = Planes(packed)
-            self._tracked = self._tracker.step(planes, run_s, origin, frame.time_s)
-            self.look = planes.look
+            positions, owners = observer.tracked
+            named = [self._named(position, run_s, origin, frame.time_s) for position in positions]
+            self._ids = {
+                n: one for n, one in self._ids.items() if run_s - one[1] <= 2 * MAX_UNSEEN_S
+            }
+            self._tracked, self._packed = Tracked(named, owners), packed
         return self._tracked
+
+    def _named(self, position: Position, run_s: float, origin: str, time_s: float) -> Position:
+        known = self._ids.get(position.track)
+        track = known[0] if known else track_id(origin, time_s, position.box)
+        self._ids[position.track] = track, run_s
+        return Position(track, *position[1:])
 
 
 class Observed(NamedTuple):
@@ -87,6 +103,10 @@ class Pipeline:
         self._model, self._fusion, self._untracked = model, Fusion(model), RegionTracker()
         self._stream, self._health = model.scorer(), Health(model.profile.views)
 
+    @property
+    def doubted_since_s(self) -> float:
+        return self._health.doubted_since_s
+
     def use(self, model: Model) -> None:
         """Score with another version of the model from now on."""
         if model.state is not self._model.state:
@@ -111,8 +131,7 @@ class Pipeline:
         condition = health.push(to_grey(frame.pixels), run_s)
         if observing.repeated:
             return None
-        shared = observation.planes if observation and observing.makes_planes else None
-        tracked = self.tracking.push(frame, run_s, origin, shared)
+        tracked = self.tracking.push(frame, run_s, origin, observing.observer, observation)
         state = (condition, health.brightness, health.is_active)
         return Observed(observation, tracked, restarted, origin, run_s, *state)
 

@@ -8,7 +8,7 @@ import numpy as np
 from oddwatch.arrays import Array, Box, Grid
 from oddwatch.events.samples import Sample
 from oddwatch.features.boxes import area, covered, intersection, overlap
-from oddwatch.features.cells import grow
+from oddwatch.features.cells import cells_of, grow
 from oddwatch.features.tracker import MAX_UNSEEN_S, Position, Tracked, track_id
 
 _REGION_LEVEL = 0.45  # a region reaches as far as this share of its peak
@@ -52,9 +52,14 @@ class RegionFinder:
     def _on_track(self, owner: int, strong: Box) -> tuple[int, Box, bool]:
         if not owner:
             return 0, strong, False
-        track, box, *_, is_still = self._tracked.positions[owner - 1]
+        position = self._tracked.positions[owner - 1]
+        track, box = position[:2]
         part = intersection(strong, box)
-        if is_still or covered(strong, box) < 0.3 or area(part) >= _WHOLE_THING * area(box):
+        if (
+            position.is_still
+            or covered(strong, box) < 0.3
+            or area(part) >= _WHOLE_THING * area(box)
+        ):
             return track, box, True
         return track, part, False
 
@@ -63,15 +68,8 @@ class RegionFinder:
         if self._owners is None:
             positions, cells = self._tracked
             owners = np.zeros(shape if cells is None else cells.shape, np.uint8)
-            rows, columns = owners.shape
             for number, position in sorted(enumerate(positions, 1), key=lambda p: -area(p[1].box)):
-                left, top, right, bottom = position.box
-                owners[
-                    max(round(top * rows) - _MARGIN_CELLS, 0) : round(bottom * rows)
-                    + _MARGIN_CELLS,
-                    max(round(left * columns) - _MARGIN_CELLS, 0) : round(right * columns)
-                    + _MARGIN_CELLS,
-                ] = number
+                owners[cells_of(position.box, owners.shape, _MARGIN_CELLS)] = number
             if cells is not None:
                 cv2.copyTo(cells, cells, owners)
             self._owners = owners

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from oddwatch.arrays import Array, Grid, Pixels
 from oddwatch.progress import OnProgress, ignore_progress
@@ -19,6 +19,7 @@ class Observation:
     hour: int | None = None  # on the camera's clock, if that is known
 
 
+type Tells = Literal["manner", "incident", "change"]
 type Stretch = Sequence[Observation]  # consecutive, with no break inside
 type State = dict[str, Array]
 type Maps = Mapping[str, Grid]  # by cue; zero or more, higher is stranger
@@ -35,6 +36,19 @@ class Cue:
     pooling: Literal["max", "mean"] = "max"  # from the map to the frame's raw score
     is_widespread: bool = False  # the box takes in every strong region, not only the strongest
     fades_after_s: float = math.inf  # an event this long ends because its cause became background
+    # An incident is one certain moment, so it has its own event, and its level is `min_level`.
+    # A change is an incident that is shown as before and after.
+    tells: Tells = "manner"
+
+
+class Reason(NamedTuple):
+    """What events need of a cue. Results keep it, so that they can do without the model."""
+
+    text: str
+    tells: Tells = "manner"
+
+
+type Reasons = Mapping[str, Reason]  # by cue, in the detector's order
 
 
 class Observer(Protocol):

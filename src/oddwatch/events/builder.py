@@ -1,8 +1,8 @@
 """Regions to events. The same code serves a stored month and a live camera's latest frame."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -10,6 +10,7 @@ from operator import itemgetter
 import numpy as np
 
 from oddwatch.arrays import Array
+from oddwatch.detectors.contract import Reasons
 from oddwatch.events.event import LIGHTING, Event, event_id
 from oddwatch.events.samples import (
     ALARM_LEVEL,
@@ -26,6 +27,9 @@ from oddwatch.features.boxes import area, covered, rounded
 
 _MERGE_CONDITIONS_WITHIN_S = 10.0
 _MIN_CROWD, _GATHER_WITHIN_S = 3, 3.0
+_BEFORE_TROUBLE_S = 0.5
+_WRONG_VIEWS = (Condition.COVERED, Condition.MOVED, Condition.OUT_OF_FOCUS)
+_TAKEN_IN_WITHIN_S = 6.0
 _CONDITION_REASONS = {
     Condition.LIGHTING: "The light changed",
     Condition.COVERED: "The camera is covered or blinded",
@@ -40,17 +44,19 @@ _CONDITION_REASONS = {
 class EventBuilder:
     """Push blocks of one timeline, in order and of any size, once decisions are applied."""
 
-    def __init__(self, reasons: Mapping[str, str], track_of: Callable[[int], Track | None]) -> None:
+    def __init__(self, reasons: Reasons, track_of: Callable[[int], Track | None]) -> None:
         self._reasons, self._track_of = reasons, track_of
+        self._tells = [reason.tells for reason in reasons.values()]
         self._unusual: list[Unusual] = []
         self._spells: dict[Condition, _Spell] = {}
+        self._troubles: deque[_Spell] = deque(maxlen=8)  # the latest, ended or not
         self._analysed_s = -math.inf
 
-    @property
-    def ongoing(self) -> list[Event]:
-        """Events that have begun and may go on."""
+    def ongoing(self, doubted_since_s: float = math.inf) -> list[Event]:
+        """Events that have begun and may go on, but for those begun since the view is in doubt."""
+        sure = (one for one in self._unusual if one.start_s < doubted_since_s - _BEFORE_TROUBLE_S)
         events = [spell.event() for spell in self._spells.values()]
-        return events + [one.event(self._reasons) for one in self._unusual if one.is_long_enough]
+        return events + [one.event(self._reasons) for one in sure if self._counts(one)]
 
     def push(self, block: Block) -> list[Event]:
         """The events that this block brings to an end."""
@@ -83,6 +89,9 @@ class EventBuilder:
 
     def _step(self, regions: list[Raised]) -> None:
         """Of one frame, the highest first. An event's own track comes before any other."""
+        for region in (r for r in regions if self._tells[r.cue] != "manner"):
+            self._follow_incident(region)
+        regions = [region for region in regions if self._tells[region.cue] == "manner"]
         if len(regions) > _MIN_CROWD:
             self._gather(regions)
         strays = []
@@ -99,6 +108,23 @@ class EventBuilder:
                     near.add(region)
             elif region.score >= ALARM_LEVEL:
                 self._unusual.append(Unusual(region, self._track_of))
+
+    def _follow_incident(self, region: Raised) -> None:
+        """It has its own event, and so its own alert. That takes in one that led up to it."""
+        same = (one for one in self._unusual if one.incident == region.cue)
+        is_change = self._tells[region.cue] == "change"
+        if owner := next(
+            (o for o in same if o.owns(region) or (not is_change and o.hides(region))), None
+        ):
+            owner.add(region)
+        elif region.score >= ALARM_LEVEL:
+            earlier = [
+                one for one in self._unusual
+                if one.incident is None and region.time_s - one.start_s <= _TAKEN_IN_WITHIN_S
+                and (one.owns(region) or (not is_change and one.hides(region)))
+            ]  # fmt: skip
+            others = [one for one in self._unusual if one not in earlier]
+            self._unusual = [Unusual(region, self._track_of, is_incident=True), *others]
 
     def _gather(self, regions: list[Raised]) -> None:
         """A crowd that scatters is one event, which takes in those that its runners began."""
@@ -119,7 +145,10 @@ class EventBuilder:
             if any(map(one.owns, (whole, *crowd))) or one.is_within(whole, crowd[0].cue)
         ]
         young = [
-            one for one in begun if whole.time_s - one.start_s <= _GATHER_WITHIN_S or one.is_crowd
+            one
+            for one in begun
+            if one.incident is None
+            and (whole.time_s - one.start_s <= _GATHER_WITHIN_S or one.is_crowd)
         ]
         if not young:
             self._unusual.append(Unusual(whole, self._track_of))
@@ -135,16 +164,25 @@ class EventBuilder:
             yield from self._expire_spells(time_s)
             spell = self._spells.setdefault(code, _Spell(Condition(code), time_s, time_s))
             spell.end_s = time_s
+            if time_s == spell.start_s and code in _WRONG_VIEWS:
+                self._troubles.append(spell)
 
     def _expire_spells(self, time_s: float) -> Iterator[Event]:
         for spell in list(self._spells.values()):
             if time_s - spell.end_s > _MERGE_CONDITIONS_WITHIN_S:
                 yield self._spells.pop(spell.condition).event()
 
+    def _counts(self, one: Unusual) -> bool:
+        """What seems to move as the camera is turned or covered is that trouble's doing."""
+        lead_s = CONFIRM_S + _BEFORE_TROUBLE_S
+        return one.is_long_enough and not any(
+            spell.start_s - lead_s <= one.start_s <= spell.end_s for spell in self._troubles
+        )
+
     def _expire(self, time_s: float) -> list[Event]:
         over = [one for one in self._unusual if one.is_over(time_s)]
         self._unusual = [one for one in self._unusual if one not in over]
-        ended = (one.event(self._reasons) for one in over if one.is_long_enough)
+        ended = (one.event(self._reasons) for one in over if self._counts(one))
         return [*self._expire_spells(time_s), *ended]
 
 

@@ -33,6 +33,7 @@ class Event:
     raised_until_s: float = math.nan  # from then on its thing is merely there
     brightness: int = 0
     damping: float = 1.0  # how many times higher the peak would be without the model's examples
+    is_change: bool = False  # its picture shows the place before and after
     is_absorbed: bool = False  # a live model has since come to take it for normal
     is_recurring: bool = False  # its like has come on several days, so it may be normal
     # The rest says where it belongs, and is filled in once that is known.

@@ -13,7 +13,7 @@ from oddwatch.features.tracker import Position
 
 ALARM_LEVEL = 1.0
 RELEASE_LEVEL = 0.7
-MIN_LENGTH_S = 0.15  # at or over the alarm level: three samples at about ten a second
+LEAST_SCORE = 0.005  # any less shows as 0.00, and has no reason
 KEPT_LEVEL = 0.15  # regions are kept down to this, so that more sensitivity has something to show
 CONFIRM_S = 3.0  # camera trouble counts after this, since a lorry may fill the view for less
 NO_BOX: Box = (0.0, 0.0, 1.0, 1.0)

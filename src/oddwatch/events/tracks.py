@@ -6,10 +6,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from oddwatch.arrays import Box
-from oddwatch.events.samples import KEPT_LEVEL, MIN_LENGTH_S, Sample
+from oddwatch.events.samples import KEPT_LEVEL, Sample
 from oddwatch.features.boxes import Point, ThinnedPath, box_at
 from oddwatch.features.resting import Rest
 from oddwatch.features.tracker import Position
+from oddwatch.model.calibration import MIN_LENGTH_S
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ class Paths:
             if path := self._paths.get(position.track):
                 path.add(sample.time_s, position.box)
             else:
-                self._paths[position.track] = ThinnedPath(sample.time_s, position.box)
+                first_s = round(max(sample.time_s - position.earlier_s, 0.0), 6)
+                path = self._paths[position.track] = ThinnedPath(first_s, position.box)
+                path.add(sample.time_s, position.box)
             self._latest[position.track] = position
         if sample.positions:
             self._scored.update(r.track for r in sample.regions if r.score >= KEPT_LEVEL)

@@ -2,15 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from oddwatch.arrays import Box
+from oddwatch.detectors.contract import Reasons
 from oddwatch.events.event import UNUSUAL, Event, describe_place, event_id
-from oddwatch.events.samples import ALARM_LEVEL, MIN_LENGTH_S
+from oddwatch.events.samples import ALARM_LEVEL
 from oddwatch.events.tracks import Track, hex_id
 from oddwatch.features.boxes import Point, area, box_at, covered, grown, overlap, union
 from oddwatch.features.tracker import MAX_UNSEEN_S
+from oddwatch.model.calibration import MIN_LENGTH_S
 
 MAX_LEAD_S = 45.0  # from where its story begins to its alarm
 _MERGE_WITHIN_S = MAX_UNSEEN_S + 0.5
@@ -45,7 +47,10 @@ class Raised(NamedTuple):
 
 
 class Unusual:
-    def __init__(self, first: Raised, track_of: Callable[[int], Track | None]) -> None:
+    def __init__(
+        self, first: Raised, track_of: Callable[[int], Track | None], *, is_incident: bool = False
+    ) -> None:
+        self.incident = first.cue if is_incident else None
         self._track_of, self._first, self._track = track_of, first, first.track
         self._last = self._peak = self._clearest = first
         self._own_s = first.time_s  # when its own track was last raised
@@ -130,7 +135,10 @@ class Unusual:
         self._frames[region.track] += 1
         if region.score > self._peak.score:
             self._peak = region
-        is_in_clip = time_s - self._began_s < _CLEAREST_WITHIN_S
+        is_in_clip = time_s - self._began_s < _CLEAREST_WITHIN_S and self.incident in (
+            None,
+            region.cue,
+        )
         if is_in_clip and region.clarity > self._clearest.clarity:
             self._clearest = region
         if time_s - self._points[-1][0] >= self._step_s:
@@ -147,11 +155,13 @@ class Unusual:
         in_view_s = min(track.end_s, self._last.time_s + _QUIET_S) if track else 0.0
         return time_s - max(self._end_s, in_view_s) > _MERGE_WITHIN_S
 
-    def event(self, reasons: Mapping[str, str]) -> Event:
+    def event(self, reasons: Reasons) -> Event:
         names, peak, end_s = list(reasons), self._peak, self._end_s
         enough = _SECOND_REASON_SHARE * max(self._votes.values())
-        leading = [names[cue] for cue, votes in self._votes.most_common(2) if votes >= enough]
-        first, *others = (reasons[name] for name in leading)
+        voted = [cue for cue, votes in self._votes.most_common(2) if votes >= enough]
+        told = voted if self.incident is None else [*dict.fromkeys([self.incident, *voted])][:2]
+        leading = [names[cue] for cue in told]
+        first, *others = (reasons[name].text for name in leading)
         reason = "; ".join([first, *(other[0].lower() + other[1:] for other in others)])
         ((number, _),) = self._frames.most_common(1)
         track, last_track = self._track_of(number), self._track_of(self._track)
@@ -175,6 +185,7 @@ class Unusual:
             raised_until_s=self._last.time_s,
             brightness=peak.brightness,
             damping=peak.damping,
+            is_change=reasons[leading[0]].tells == "change",
             id=event_id(self._first.track, self._first.time_s, self._first.box),
         )
 

@@ -9,6 +9,8 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from oddwatch.arrays import Box, Pixels
 from oddwatch.events.event import Event
 from oddwatch.export.drawing import mark
@@ -28,6 +30,7 @@ CLIP_RATE_HZ = 12.5
 PADDING_S, MAX_CLIP_S = 2.0, 60.0
 _MAX_TROUBLE_CLIP_S = 10.0
 _BOX_LINGERS_S = 0.3
+_BEFORE_CHANGE_S = 1.2
 
 
 def clip_span(event: Event, longest_s: float = MAX_CLIP_S, before_s: float = PADDING_S) -> Span:
@@ -72,14 +75,33 @@ def encode(event: Event, timed: Iterable[tuple[Pixels, float]]) -> tuple[bytes, 
     if (first := next(timed, None)) is None:
         return None
     thumbnail, first_s = first
+    before = thumbnail.copy()
     with TemporaryDirectory(prefix="oddwatch-") as folder:
         path = Path(folder, "clip.mp4")
         with VideoWriter(path, thumbnail.shape[1], thumbnail.shape[0], CLIP_RATE_HZ) as writer:
             for picture, time_s in chain([first], timed):
+                if time_s <= before_s(event):
+                    before = picture.copy()
                 if time_s <= event.clearest_s + 0.02:
                     thumbnail = picture.copy()
                 writer.write(marked(picture, event, time_s), time_s - first_s)
-        return path.read_bytes(), to_jpeg(marked(thumbnail, event, event.clearest_s))
+        return path.read_bytes(), to_jpeg(shown(event, thumbnail, event.clearest_s, before))
+
+
+def before_s(event: Event) -> float:
+    """When a place that changed was still as it had been."""
+    return event.began_s - _BEFORE_CHANGE_S
+
+
+def shown(event: Event, picture: Pixels, time_s: float, before: Pixels | None) -> Pixels:
+    """The event's picture. That of a change has the one from before at its side."""
+    if before is None or not event.is_change:
+        return marked(picture, event, time_s)
+    box = box_at(event.track, time_s)
+    pair = (("Before", before, before_s(event)), ("After", picture, time_s))
+    return np.hstack(
+        [mark(one, f"{word}  {caption(event, at_s)}", box) for word, one, at_s in pair]
+    )
 
 
 def marked(picture: Pixels, event: Event, time_s: float) -> Pixels:

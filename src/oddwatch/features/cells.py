@@ -5,9 +5,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Grid
+from oddwatch.arrays import Array, Box, Grid
 
 CELL_PX = 4
+
+type Cells = tuple[slice, slice]  # rows and columns
 
 
 def shrink(image: Array, times: int = 2) -> Array:
@@ -60,3 +62,32 @@ def _square(size: int) -> Array:
 @lru_cache
 def _even_weights(size: int) -> Array:
     return np.full(size, 1 / size, np.float32)
+
+
+def enlarge(cells: Array) -> Array:
+    """Each byte twice over, then each row: a third of the time of cv2.resize."""
+    doubled: Array = cells.view(np.uint8) * np.uint16(0x0101)
+    return doubled.view(np.uint8).repeat(2, axis=0)
+
+
+def edges(picture: Array) -> Array:
+    return grow(picture, 3) - wear(picture, 3)
+
+
+def ramp(value: float, low: float, high: float) -> float:
+    """0 up to `low`, and 1 from `high`."""
+    return min(max((value - low) / (high - low), 0.0), 1.0)
+
+
+def cells_of(box: Box, shape: tuple[int, ...], margin: int = 0) -> Cells:
+    rows, columns = shape
+    left, top, right, bottom = box
+    return (
+        slice(max(round(top * rows) - margin, 0), round(bottom * rows) + margin),
+        slice(max(round(left * columns) - margin, 0), round(right * columns) + margin),
+    )
+
+
+def box_of(cells: Cells, shape: tuple[int, ...]) -> Box:
+    (down, across), (rows, columns) = cells, shape
+    return across.start / columns, down.start / rows, across.stop / columns, down.stop / rows

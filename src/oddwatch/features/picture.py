@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Pixels
-from oddwatch.features.cells import above, box_mean, median, shrink
+from oddwatch.features.cells import above, box_mean, grow, median, shrink
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 _LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
@@ -15,6 +15,7 @@ _LIGHT_WINDOW_CELLS, _BEAM_WINDOW_CELLS = 15, 7
 MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
 _MIN_CHANGED_SHARE = 64  # of 255
+_MIN_LIGHT_STEP, _RELIT_SHARE = 5, 0.18
 _MAX_STALL_S = 1.1  # one frame a second is the slowest rate
 _MIN_MOVED = 8  # pixels at half size, which evens out an encoder's touches to a repeat
 _REPEAT_SHARE = 0.1
@@ -71,6 +72,15 @@ def changed_cells(now: Picture, before: Picture) -> Pixels:
         return cells
     in_detail = above(cv2.absdiff(now.fine_detail, before.fine_detail), _MIN_DETAIL_CHANGE)
     return above(shrink(cv2.bitwise_and(changed, in_detail)), _MIN_CHANGED_SHARE, 1)
+
+
+def is_relit(now: Picture, before: Picture, changed: Pixels) -> bool:
+    """Whether much of the picture grew brighter or darker, and kept its detail."""
+    shifted = above(cv2.absdiff(now.cells, before.cells), _MIN_LIGHT_STEP, 1)
+    enough = _RELIT_SHARE * shifted.size
+    return cv2.countNonZero(shifted) > enough and bool(
+        np.count_nonzero(shifted > grow(changed, 3)) > enough
+    )
 
 
 class Repeats:

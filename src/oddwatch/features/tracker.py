@@ -7,6 +7,7 @@ its velocity best. So things that cross keep their identities, and those that go
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 import cv2
@@ -41,6 +42,8 @@ class Position(NamedTuple):
     has_travelled: bool  # a shadow, a leaf or a left bag has not
     rest: Rest | None
     is_still: bool = False
+    has_come: bool = False  # it travelled, or was left by something that did, as no lamp was
+    earlier_s: float = 0.0  # how long it had been there when it was first reported
 
 
 class Tracked(NamedTuple):
@@ -56,18 +59,23 @@ def track_id(origin: str, time_s: float, box: Box) -> int:
 
 @dataclass(eq=False)
 class _Thing:
+    track: int
     box: Array
     velocity: complex
     area: float
     first_s: float
     seen_s: float
     moved_s: float
-    track: int = 0
     alone_s: float = 0.0  # not touching a larger thing
     travel: complex = 0j
     has_travelled: bool = False
+    was_left: bool = False
     rest: Rest | None = None
     together_s: dict[_Thing, float] = field(default_factory=dict)
+
+    @property
+    def has_come(self) -> bool:
+        return self.has_travelled or self.was_left
 
     @property
     def corners(self) -> Box:
@@ -113,11 +121,12 @@ class Tracker:
 
     def __init__(self) -> None:
         self._things: list[_Thing] = []
+        self._numbers = count(1)
         self._behind: Array | None = None  # how each cell looked when it was last clear
         self._now_s = self._elapsed_s = 0.0
 
-    def step(self, planes: Planes, run_s: float, origin: str, time_s: float) -> Tracked:
-        """New tracks are named after `origin`, and after `time_s` on that recording's clock."""
+    def step(self, planes: Planes, run_s: float) -> Tracked:
+        """Its tracks are numbered from 1."""
         self._elapsed_s, self._now_s = run_s - self._now_s, run_s
         mask = planes.moving | planes.foreground_over(_SOLID)
         is_empty = not mask.any()
@@ -148,7 +157,10 @@ class Tracker:
         if not is_empty:
             numbers = {thing: number for number, thing in enumerate(seen, 1)}
             owners.put(cells.at, np.take([*(numbers.get(t, 0) for t in claimants), 0], owner))
-        return Tracked([_position(thing, mask, origin, time_s) for thing in seen], owners)
+        return Tracked([_position(thing, mask) for thing in seen], owners)
+
+    def new_number(self) -> int:
+        return next(self._numbers)
 
     def _hold_resting(self, planes: Planes) -> list[_Thing]:
         """Those that still look as they did, or that a passer-by may hide, stay as they are."""
@@ -205,7 +217,7 @@ class Tracker:
         vies = (~is_foreign).astype(np.float32) @ (owner[:, None] == np.arange(len(things)))
         vies = vies + vies.T
         np.fill_diagonal(vies, 0)
-        return owner, [[n for n, count in enumerate(row) if count] for row in vies.tolist()]
+        return owner, [[n for n, cells in enumerate(row) if cells] for row in vies.tolist()]
 
     def _update(self, thing: _Thing, cells: _Cells, own: Array, others: list[_Thing]) -> None:
         now_s = self._now_s
@@ -244,7 +256,10 @@ class Tracker:
             own = np.flatnonzero(is_free & (cells.blob == blob))
             owner[own] = len(self._things)
             box, velocity = cells.box(own), cells.mean_velocity(own)
-            self._things.append(_Thing(box, velocity, len(own), now_s, now_s, now_s))
+            thing = _Thing(self.new_number(), box, velocity, len(own), now_s, now_s, now_s)
+            around = grown(thing.corners, _PASSING)
+            thing.was_left = any(t.has_come and covered(t.corners, around) for t in self._things)
+            self._things.append(thing)
 
     def _merge(self, touching: list[list[int]]) -> list[_Thing]:
         """The things in their order, with each that was merged replaced by what took it in."""
@@ -258,6 +273,7 @@ class Tracker:
                 if self._is_part_of(whole, part, together_s):
                     whole.box = np.array(union((whole.corners, part.corners)))
                     whole.area, whole.seen_s = whole.area + part.area, self._now_s
+                    whole.was_left |= part.has_come
                     things = [whole if thing is part else thing for thing in things]
                     break
         return things
@@ -283,10 +299,14 @@ class Tracker:
         return is_in_view and self._now_s - thing.seen_s <= patience_s
 
 
-def _position(thing: _Thing, mask: Array, origin: str, time_s: float) -> Position:
+def _position(thing: _Thing, mask: Array) -> Position:
     (rows, columns), (left, top, right, bottom) = mask.shape, thing.corners
     box = max(left / columns, 0), max(top / rows, 0), min(right / columns, 1), min(bottom / rows, 1)
-    thing.track = thing.track or track_id(origin, time_s, box)
     return Position(
-        thing.track, box, thing.has_travelled, thing.rest, thing.seen_s - thing.moved_s > 1
+        thing.track,
+        box,
+        thing.has_travelled,
+        thing.rest,
+        thing.seen_s - thing.moved_s > 1,
+        thing.has_come,
     )

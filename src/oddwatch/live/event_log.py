@@ -16,7 +16,7 @@ from oddwatch.errors import cause_of
 from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.events.samples import NO_BOX
 from oddwatch.events.unusual import MAX_LEAD_S
-from oddwatch.export.clips import clip_span, encode, marked, with_clip
+from oddwatch.export.clips import before_s, clip_span, encode, shown, with_clip
 from oddwatch.files import write_atomically
 from oddwatch.live.adapting import LASTING_S
 from oddwatch.live.recurrence import is_recurring
@@ -66,7 +66,7 @@ class EventLog:
                 self._cut_clip(replace(saved[0], end_s=event.end_s, track=event.track))
         for event in ended:
             self._end(event)
-        for taken_in in self._open.keys() - {event.id for event in ongoing}:  # by a crowd's event
+        for taken_in in self._open.keys() - {event.id for event in ongoing}:  # by another event
             event = self._open.pop(taken_in)[0]
             save = partial(self._score_log.save, event, is_ongoing=False, is_hidden=True)
             self._site.writer.write(event.id, save)
@@ -90,7 +90,7 @@ class EventLog:
             event = replace(event, clip=saved[0].clip, thumbnail=saved[0].thumbnail)
         elif event.alerts and (picture := self._pictures.now()) is not None:
             event = with_clip(event, f"{slug(event.camera)}-{event.id}")
-            jpeg = to_jpeg(marked(picture, event, event.end_s))
+            jpeg = to_jpeg(shown(event, picture, event.end_s, self._before(event)))
             unwritten = None if self._write(str(event.thumbnail), jpeg) else jpeg
         save = partial(self._save, event, is_ongoing=is_ongoing)
         if not saved and event.alerts:
@@ -100,6 +100,11 @@ class EventLog:
             self._site.writer.write(event.id, save)
         self._site.outbox.follow(event, is_ongoing=is_ongoing)
         return event
+
+    def _before(self, event: Event) -> Pixels | None:
+        span = Span(before_s(event), event.start_s)
+        pictures = self._pictures.between(span) if event.is_change else ()
+        return next((picture for picture, _ in pictures), None)
 
     def _save(self, event: Event, store: Store, *, is_ongoing: bool) -> None:
         self._score_log.save(event, store, is_ongoing=is_ongoing)

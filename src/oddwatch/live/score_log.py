@@ -2,10 +2,10 @@
 
 import math
 import secrets
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from oddwatch.detectors.contract import Reasons
 from oddwatch.events.event import Event, event_id
 from oddwatch.events.samples import Sample
 from oddwatch.events.tracks import Paths, TrackPart
@@ -23,7 +23,7 @@ _FRAME_S = 0.1
 
 
 class ScoreLog:
-    def __init__(self, site: Site, camera: str, clock_s: float, reasons: Mapping[str, str]) -> None:
+    def __init__(self, site: Site, camera: str, clock_s: float, reasons: Reasons) -> None:
         self._site, self._camera, self.clock_s, self._reasons = site, camera, clock_s, reasons
         self._chunker, self._frames, self._flushed_s = Chunker(_FRAME_S), 0, -math.inf
         self.location = f"live:{camera}:{secrets.token_hex(8)}"

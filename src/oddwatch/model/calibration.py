@@ -20,7 +20,7 @@ _COUNTABLE_ALARMS = 20  # from here on, counting is better than fitting
 _TOLERATED_ANOMALIES = 6
 _OUTLIER_CHANCE = 0.001
 _IGNORED_TOP_PEAKS = 2  # they are too erratic to fit by
-_SUSTAINED_SAMPLES = 3  # a shorter spike makes no event
+MIN_LENGTH_S = 0.15  # of an event, at or over the alarm level: three samples at ten a second
 _EPISODE_SHARE = 0.6
 _SHORT_FOOTAGE_SPREADS = 6.0
 _MAX_TYPICAL_SCORE = 0.4
@@ -41,7 +41,7 @@ class Tail:
 
     def level(self, allowed: float, cue: Cue) -> float:
         """The raw score that `allowed` held-out occurrences are expected to pass."""
-        if len(self.peaks) >= _MIN_PEAKS_TO_FIT:
+        if len(self.peaks) >= _MIN_PEAKS_TO_FIT and cue.tells == "manner":
             level = _fitted_level(np.array(self.peaks), allowed)
         elif cue.min_level:
             level = 0.0
@@ -100,8 +100,8 @@ class Calibration:
     def join(cls, parts: Sequence[Calibration]) -> Calibration:
         weights = [part.held_out_s for part in parts]
         tails = {}
-        for name in parts[0].tails:
-            each = [part.tails[name] for part in parts]
+        for name in parts[-1].tails:
+            each = [part.tail(name) for part in parts]
             peaks = sorted((peak for tail in each for peak in tail.peaks), reverse=True)
             tails[name] = Tail(
                 tuple(peaks[:_KEPT_PEAKS]),
@@ -109,6 +109,10 @@ class Calibration:
                 spread=_weighted_median([tail.spread for tail in each], weights),
             )
         return cls(sum(weights), tails)
+
+    def tail(self, cue: str) -> Tail:
+        """A model from an earlier release lacks the newer cues."""
+        return self.tails.get(cue, Tail((), 0.0, 0.0))
 
     def limited_to(self, longest_s: float) -> Calibration:
         """As if only that much footage had been held out: an even sample of the peaks."""
@@ -133,11 +137,11 @@ class Calibration:
     def scales(self, cues: Mapping[str, Cue], per_hour: float) -> dict[str, Scale]:
         allowed = per_hour * self.held_out_s / 3600
         # The allowance is shared among the cues that would use any of it.
-        sharing = sum(self.tails[n].level(allowed, cue) > cue.min_level for n, cue in cues.items())
+        sharing = sum(self.tail(n).level(allowed, cue) > cue.min_level for n, cue in cues.items())
         return {
             name: Scale(
-                0.0 if cue.min_level else self.tails[name].typical,
-                self.tails[name].level(allowed / max(sharing, 1), cue),
+                0.0 if cue.min_level else self.tail(name).typical,
+                self.tail(name).level(allowed / max(sharing, 1), cue),
                 cue.steepness,
             )
             for name, cue in cues.items()
@@ -146,9 +150,10 @@ class Calibration:
 
 def _peaks(times_s: Array, raw: Array, episode_s: float, typical: float) -> tuple[float, ...]:
     """Each takes with it the run that would be its event, so that one occurrence counts once."""
-    if len(raw) < _SUSTAINED_SAMPLES:
+    if len(raw) < 3:
         return ()
-    sustained = np.lib.stride_tricks.sliding_window_view(raw, _SUSTAINED_SAMPLES).min(axis=1)
+    samples = min(1 + math.ceil(MIN_LENGTH_S / max(np.median(np.diff(times_s)), 0.01)), len(raw))
+    sustained = np.lib.stride_tricks.sliding_window_view(raw, samples).min(axis=1)
     times_s, peaks = times_s[: len(sustained)], []
     while (peak := float(sustained.max())) > 0:
         peaks.append(peak)

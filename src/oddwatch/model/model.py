@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from oddwatch.detectors import registry
-from oddwatch.detectors.contract import Detector, Scorer, State
+from oddwatch.detectors.contract import Detector, Reason, Reasons, Scorer, State
 from oddwatch.errors import FootageError, UsageError
 from oddwatch.model.calibration import Calibration, Scale
 from oddwatch.model.examples import Example
@@ -55,8 +55,8 @@ class Model:
         return registry.name_of(self.detector)
 
     @property
-    def reasons(self) -> dict[str, str]:
-        return {name: cue.reason for name, cue in self.detector.cues.items()}
+    def reasons(self) -> Reasons:
+        return {name: Reason(cue.reason, cue.tells) for name, cue in self.detector.cues.items()}
 
     @property
     def aspect(self) -> float:

@@ -9,7 +9,7 @@ from oddwatch.arrays import Array
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.decisions import Decisions
 from oddwatch.events.event import MOMENT, UNUSUAL, Event, describe_place, event_id
-from oddwatch.events.samples import RELEASE_LEVEL
+from oddwatch.events.samples import LEAST_SCORE, RELEASE_LEVEL
 from oddwatch.features.boxes import rounded
 from oddwatch.footage.wallclock import Clock
 from oddwatch.store.database import Store, clock_of
@@ -62,7 +62,7 @@ def top_moments(
         samples: Array = block.samples.take(numbers)
         axis_s: Array = np.add(samples["time_s"], segment.axis_s - segment.offset_s)
         scores: Array = np.where(regions["damping"] == 1, regions["score"], 0)
-        scores *= block.is_counted.take(numbers)
+        scores *= block.is_counted.take(numbers) & (scores >= LEAST_SCORE)
         for _ in range(count):
             for start_s, end_s in taken:
                 scores[
@@ -82,7 +82,7 @@ def _moment(region: np.void, sample: np.void, run: Run) -> Event:
     cue, reason = list(run.reasons.items())[region["cue"]]
     return Event(
         MOMENT, time_s, time_s, time_s, round(float(region["score"]), 4), box,
-        f"{reason} ({describe_place(box)})",
+        f"{reason.text} ({describe_place(box)})",
         cues=(cue,), track=((time_s, box),), brightness=int(sample["brightness"]),
     )  # fmt: skip
 

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from oddwatch.arrays import Array
+from oddwatch.detectors.contract import Reason
 from oddwatch.events.event import Event
 from oddwatch.events.samples import REGION, SAMPLE, Block, Condition, Status
 from oddwatch.features.boxes import box_at, overlap, rounded
@@ -90,6 +91,9 @@ def migrate_1(store: sqlite3.Connection) -> None:
         query = "SELECT id, start_s, end_s FROM chunks WHERE segment_id = ? ORDER BY start_s"
         for chunk in store.execute(query, (segment["id"],)).fetchall():
             _convert(store, segment, chunk)
+        reasons = {cue: Reason(text) for cue, text in json.loads(segment["reasons"]).items()}
+        query = "UPDATE segments SET reasons = ? WHERE id = ?"
+        store.execute(query, (json.dumps(reasons), segment["id"]))
 
 
 def _content_id(survey: bytes) -> str:

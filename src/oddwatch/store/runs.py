@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from oddwatch.detectors.contract import Reason, Reasons
 from oddwatch.footage.wallclock import Clock
 from oddwatch.store.database import Store
 
@@ -33,7 +34,7 @@ class StoredSegment:
 class Run:
     """Footage that was analysed without interruption, across however many files."""
 
-    reasons: dict[str, str]
+    reasons: Reasons
     segments: list[StoredSegment] = field(default_factory=list)
 
     @cached_property
@@ -74,7 +75,7 @@ def runs_of(store: Store, camera: str) -> Iterator[Run]:
         else:
             if run:
                 yield run
-            run, offset_s = Run(msgspec.json.decode(row["reasons"])), 0.0
+            run, offset_s = Run(msgspec.json.decode(row["reasons"], type=dict[str, Reason])), 0.0
         run.segments.append(StoredSegment(*row[:6], offset_s, row["start_s"]))  # type: ignore[call-arg]
         last = row
     if run:

@@ -1,12 +1,13 @@
 """Scores in the store: writing a segment's results, and reading them back in order."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass, field, replace
 
 import msgspec
 
 from oddwatch.arrays import Array
+from oddwatch.detectors.contract import Reasons
 from oddwatch.events.decisions import Decisions
 from oddwatch.events.samples import Block
 from oddwatch.events.tracks import TrackPart
@@ -51,7 +52,7 @@ def _has_lost_a_beginning(store: Store, camera: str, axis_s: float) -> bool:
 
 
 def save_segment(
-    store: Store, segment: Segment, result: SegmentResult, key: str, reasons: Mapping[str, str]
+    store: Store, segment: Segment, result: SegmentResult, key: str, reasons: Reasons
 ) -> None:
     """It replaces what it overlaps, unless less of it could be read. The caller commits."""
     query = "SELECT id FROM recordings WHERE location = ?"
@@ -79,7 +80,7 @@ def add_segment(
     store: Store,
     recording_id: int,
     span: Span,
-    reasons: Mapping[str, str],
+    reasons: Reasons,
     key: str = "",
     is_joined: bool = False,
     is_linked: bool = False,

@@ -23,6 +23,7 @@ from oddwatch.detectors.networks.training import Budget, train
 from oddwatch.detectors.networks.windows import Windows
 from oddwatch.errors import FootageError, UsageError
 from oddwatch.features import planes
+from oddwatch.features.observer import PlanesObserver
 from oddwatch.video.frames import FrameSpec, size_for
 
 _WEIGHTS = "network."
@@ -194,7 +195,7 @@ class Hybrid(Network):
         return planes.frame_spec(aspect)
 
     def observer(self) -> Observer:
-        return planes.PlanesObserver()
+        return PlanesObserver()
 
     @property
     def _scales_error(self) -> bool:

@@ -24,6 +24,7 @@ from oddwatch.detectors.scene.memory import remember
 from oddwatch.detectors.scene.stream import SceneStream
 from oddwatch.features import planes
 from oddwatch.features.foreground import MAX_DWELL_S
+from oddwatch.features.observer import PlanesObserver
 from oddwatch.video.frames import FrameSpec
 
 _BUSY_TINT = np.array((0, 150, 255))
@@ -36,7 +37,7 @@ class Scene(MergingDetector):
     cues: ClassVar[Mapping[str, Cue]] = {
         "speed": Cue("Moving much faster than usual for this spot", 1.8),
         "direction": Cue("Moving in a direction that is rare here", 0.55, steepness=2),
-        "size": Cue("An unusual size or shape for this spot", 2.0, steepness=2),
+        "size": Cue("An unusual size or shape for this spot", 2.9, steepness=2),
         "presence": Cue("Present where almost nothing goes", 0.7, steepness=2),
         "timing": Cue("Movement at a time when the scene is usually still", 0.6),
         "stay": Cue(
@@ -46,8 +47,16 @@ class Scene(MergingDetector):
             steepness=2,
             fades_after_s=MAX_DWELL_S - 15,  # its alarm comes at 12 s
         ),
-        "standing": Cue("Someone stands where the view is usually clear", 0.6, 20.0, steepness=2),
+        "standing": Cue(
+            "Someone stands or something lies where the view is usually clear",
+            0.7,
+            20.0,
+            steepness=2,
+        ),
         "scatter": Cue("A crowd scatters", 1.8, is_widespread=True),
+        "down": Cue("A person is down, and keeps still", 0.75, tells="incident"),
+        "removed": Cue("Something was taken away", 0.6, steepness=2, tells="change"),
+        "appeared": Cue("Something is newly there", 0.6, steepness=2, tells="change"),
     }
     history_s: ClassVar[float] = MAX_DWELL_S + 10
 
@@ -55,7 +64,7 @@ class Scene(MergingDetector):
         return planes.frame_spec(aspect)
 
     def observer(self) -> Observer:
-        return planes.PlanesObserver()
+        return PlanesObserver()
 
     def fit(self, stretches: Sequence[Stretch], fitting: Fitting) -> State:
         return remember(stretches)

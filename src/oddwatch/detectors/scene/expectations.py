@@ -8,7 +8,7 @@ import numpy as np
 from oddwatch.arrays import Array, Grid
 from oddwatch.detectors.contract import State
 from oddwatch.detectors.scene.measures import DIRECTIONS, Measures
-from oddwatch.detectors.scene.memory import STAY_LENGTHS_S
+from oddwatch.detectors.scene.memory import STAY_LENGTHS_S, completed
 from oddwatch.features.planes import RATE_HZ
 
 _ERRATIC_PENALTY = 0.7
@@ -23,6 +23,8 @@ _STILL_SURPRISE = 3.0
 _TIME_PRIOR_FRAMES = 10.0
 _ONE_VISIT_FRAMES = 200.0  # once is not a habit, even in the footage that was learned
 _LOOK_SLACK = 6.0
+_PATH_SHARE = 0.02  # of the busiest place's visits
+_MIN_HABIT_S = 60.0  # one burst of comings and goings is no habit
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,21 +38,34 @@ class Spread:
 
 class Expectations:
     def __init__(self, memory: State) -> None:
+        memory = completed(memory)
         frames = memory["by_light"][:, 0].sum()
         self.speed = _spread(memory["speed"], min_deviation=0.13)
         self.girth = _spread(memory["girth"], min_deviation=0.12)
+        self.breadth = _spread(memory["breadth"], min_deviation=0.15, sigma=4)
+        self.rigidity = _spread(memory["rigidity"], min_deviation=0.2, sigma=4)
         self.direction_share = _direction_shares(memory["direction"])
         self.direction_surprise = _surprise(
             1 / (self.direction_share * DIRECTIONS), _DIRECTION_ALLOWANCE
         ).reshape(DIRECTIONS, -1)
         self.visits = _smooth(memory["speed"][0], 2)
+        # If nothing was seen to move, nothing should be anywhere.
+        self.is_path = (_smooth(memory["speed"][0], 4) > _PATH_SHARE * self.visits.max()) | (
+            not _has_motion(memory["speed"])
+        )
         self.place_surprise = _surprise(frames / (self.visits + 1), _PLACE_ALLOWANCE)
         self._hour_surprise = _time_surprise(memory["by_hour"], wraps=True)
         self._light_surprise = _time_surprise(memory["by_light"], wraps=False)
         self._is_still_in_some_light = self._light_surprise.any()
         # However briefly a model learned, it must see something: if not speed, then movement.
         self._least_stillness = 0.0 if _has_motion(memory["speed"]) else _STILL_SURPRISE
-        self.usual_stay_s = _usual_stay_s(memory["stays"], hours=frames / RATE_HZ / 3600)
+        self.learned_s = learned_s = float(frames / RATE_HZ)
+        # Doubles for each length of stay that keeps recurring here.
+        self.usual_stay_s = _smooth(
+            STAY_LENGTHS_S[0] * 2 ** _habit(memory["stays"], learned_s).sum(axis=0), 1
+        )
+        self.lying_habit = _habit(memory["lyings"], learned_s)
+        self.change_habit = _habit(memory["changes"], learned_s) * (learned_s >= _MIN_HABIT_S)
         count, total, squares = memory["look"]
         mean = total / count
         deviation = np.sqrt(np.maximum(squares / count - mean * mean, 0)) + _LOOK_SLACK
@@ -71,13 +86,13 @@ def _has_motion(sums: Array) -> bool:
     return bool(sums[0].sum() >= 50 * _SCENE_WEIGHT)
 
 
-def _spread(sums: Array, *, min_deviation: float) -> Spread:
+def _spread(sums: Array, *, min_deviation: float, sigma: float = 2) -> Spread:
     overall = sums.sum(axis=(1, 2))
     if not _has_motion(sums):
         # Next to nothing has moved, so no speed or size is unusual; moving at all is.
         return Spread(*(np.full(sums.shape[1:], value, np.float32) for value in (100, 1)))
     count, total, squares = (
-        _smooth(part, 2) + np.float32(_SCENE_WEIGHT * whole / overall[0])
+        _smooth(part, sigma) + np.float32(_SCENE_WEIGHT * whole / overall[0])
         for part, whole in zip(sums, overall, strict=True)
     )
     mean = total / count
@@ -110,7 +125,6 @@ def _time_surprise(tallies: Array, *, wraps: bool) -> Array:
     )
 
 
-def _usual_stay_s(stays: Array, *, hours: float) -> Grid:
-    """Doubles for each length of stay that keeps recurring here. Once is not a habit."""
-    habit = np.clip((stays - 1.5 - hours / 48) / 1.5, 0, 1)
-    return _smooth(STAY_LENGTHS_S[0] * 2 ** habit.sum(axis=0), 1)
+def _habit(counts: Array, learned_s: float) -> Grid:
+    """From 0 to 1. Once is not a habit, and nor is once in two days."""
+    return np.asarray(np.clip((counts - 1.5 - learned_s / (48 * 3600)) / 1.5, 0, 1), np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 
 from oddwatch.arrays import Array, Grid
 from oddwatch.detectors.contract import Observation
+from oddwatch.detectors.scene.things import Things
 from oddwatch.features.cells import grow, median, wear
 from oddwatch.features.planes import Planes
 
@@ -52,6 +53,10 @@ class Measures:
         solid = (self.planes.foreground > 0.5) & (self.planes.dwell_s < 2)
         depth = cv2.distanceTransform(solid.view(np.uint8), cv2.DIST_L1, 3)
         return np.asarray(np.log(np.minimum(grow(depth, 7).take(self.cells), 30) + 2))
+
+    @cached_property
+    def things(self) -> Things:
+        return Things(self.planes, self.cells)
 
     @property
     def dwell_s(self) -> Grid:

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
 from oddwatch.arrays import Array
 from oddwatch.detectors.contract import State, Stretch
 from oddwatch.detectors.scene.measures import DIRECTIONS, LIGHT_BANDS, Measures
 from oddwatch.features.cells import grow
+from oddwatch.features.planes import Plane, Planes
 
 STAY_LENGTHS_S = np.array([4.0, 8.0, 16.0, 32.0], np.float32)
 MIN_ACTIVE_CELLS = 6
+_MIN_LYING_S = 3.0
 _LOOK_EVERY = 5  # frames; the look of a place changes slowly
 
 
@@ -18,10 +21,13 @@ def remember(stretches: Iterable[Stretch]) -> State:
     memory: State = {}
     for stretch in stretches:
         reached: Array | None = None
+        before: Planes | None = None
         for number, observation in enumerate(stretch):
             seen = Measures(observation)
             memory = memory or _blank(observation.planes.shape[1:])
             _add_activity(memory, seen)
+            _add_incidents(memory, seen.planes, before or seen.planes)
+            before = seen.planes
             if number % _LOOK_EVERY == 0:
                 look = seen.look
                 memory["look"] += (np.ones_like(look), look, look * look)
@@ -29,14 +35,24 @@ def remember(stretches: Iterable[Stretch]) -> State:
     return memory
 
 
+def completed(memory: State) -> State:
+    """A model from an earlier release has seen nothing of what was not yet measured."""
+    return _blank(memory["speed"].shape[1:]) | memory
+
+
 def _blank(shape: tuple[int, ...]) -> State:
     return {
         # Count, sum and sum of squares.
         "speed": np.zeros((3, *shape)),
         "girth": np.zeros((3, *shape)),
+        "breadth": np.zeros((3, *shape)),
+        "rigidity": np.zeros((3, *shape)),
         "look": np.zeros((3, *shape)),
         "direction": np.zeros((DIRECTIONS, *shape)),
         "stays": np.zeros((len(STAY_LENGTHS_S), *shape)),
+        # How often someone lay there, and how often something nearby came or went.
+        "lyings": np.zeros(shape),
+        "changes": np.zeros(shape),
         # All frames, and those in which something moves.
         "by_hour": np.zeros((24, 2)),
         "by_light": np.zeros((LIGHT_BANDS, 2)),
@@ -51,13 +67,37 @@ def _add_activity(memory: State, seen: Measures) -> None:
         memory["by_hour"][seen.hour] += tally
     if not len(cells):
         return
-    for name, values in (("speed", seen.log_speed), ("girth", seen.log_girth)):
-        count, total, squares = memory[name].reshape(3, -1)
-        count[cells] += 1
-        total[cells] += values
-        squares[cells] += values * values
+    _add_sums(memory["speed"], cells, seen.log_speed)
+    _add_sums(memory["girth"], cells, seen.log_girth)
+    things = seen.things
+    is_whole = things.is_whole.take(things.of_cell)
+    for name, values in (("breadth", things.log_breadth), ("rigidity", things.rigidity)):
+        _add_sums(memory[name], cells[is_whole], values.take(things.of_cell[is_whole]))
     direction, has_one = seen.direction
     memory["direction"].reshape(DIRECTIONS, -1)[direction, cells] += has_one
+
+
+def _add_sums(sums: Array, cells: Array, values: Array) -> None:
+    count, total, squares = sums.reshape(3, -1)
+    count[cells] += 1
+    total[cells] += values
+    squares[cells] += values * values
+
+
+def _add_incidents(memory: State, planes: Planes, before: Planes) -> None:
+    """Each counts as it begins. A brief lying is no habit, however often."""
+    if planes.has(Plane.LYING):
+        now, earlier = (one.lying_s >= _MIN_LYING_S for one in (planes, before))
+        if now.any() and not (now & earlier).any():
+            memory["lyings"] += _around(now, 0.6)
+    if planes.has(Plane.CHANGE) and (is_new := (planes.change != 0) > (before.change != 0)).any():
+        memory["changes"] += _around(is_new, 3.0)
+
+
+def _around(cells: Array, lengths: float) -> Array:
+    """The cells, and so many of their own lengths on every side."""
+    mask = cells.view(np.uint8)
+    return grow(mask, 2 * round(lengths * max(cv2.boundingRect(mask)[2:])) + 1)
 
 
 def _add_stays(memory: State, seen: Measures, reached: Array | None) -> Array:

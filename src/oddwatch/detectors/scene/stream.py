@@ -9,16 +9,18 @@ from oddwatch.arrays import Array, Grid
 from oddwatch.detectors.contract import Maps, Observation
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.measures import Measures
-from oddwatch.detectors.scene.standing import Standing
+from oddwatch.detectors.scene.shape import Shapes
+from oddwatch.detectors.scene.standing import Standing, found_there
 from oddwatch.features.cells import CELL_PX, box_mean, coordinates, magnitude
-from oddwatch.features.planes import RATE_HZ
+from oddwatch.features.planes import RATE_HZ, Plane, Planes
 
 # What is carried along the flow, four to an array because OpenCV warps that many at once.
-_SPEED, _DIRECTION, _GIRTH, _PLACE = range(4)
-_RIGHT, _DOWN, _PACE, _SOLID = range(4)
-_FADE_S = np.array([[0.28, 0.6, 0.5, 0.6], [1.5, 1.5, 1.5, 0.6]], np.float32)
+_SPEED, _DIRECTION, _SOLID, _PLACE = range(4)
+_RIGHT, _DOWN, _PACE = range(3)
+_FADE_S = np.array([[0.28, 0.6, 0.6, 0.6], [1.5, 1.5, 1.5, 1.5]], np.float32)
 _FORGET_AFTER_S = 3.0
-_SPEED_ALLOWANCE, _GIRTH_ALLOWANCE, _MAX_EXCESS = 0.2, 1.0, 5.0
+_SPEED_ALLOWANCE, _MAX_EXCESS = 0.2, 5.0
+_LYING_GROWS_S = 2.0
 # Leaves and webs move a lot and get nowhere.
 _WANDERING, _STRAIGHT = 0.3, 0.6  # distance covered over distance moved
 _MIN_PACE_PX_PER_S = 0.5
@@ -32,7 +34,8 @@ _MIN_CROWD, _MIN_RUNNER_CELLS = 3, 6
 class SceneStream:
     def __init__(self, expected: Expectations) -> None:
         self._expected = expected
-        self._standing = Standing(expected.look)
+        self._standing = Standing(expected)
+        self._shapes = Shapes(expected)
         self._carried: list[Array] = []
         self._time_s: float | None = None
         self._moved_s = self._scattered_s = -math.inf
@@ -46,14 +49,29 @@ class SceneStream:
         maps: dict[str, Grid] = {}
         if len(seen.cells):
             self._moved_s = time_s
+            maps["size"] = self._shapes.push(seen, time_s, elapsed_s)
         if time_s - self._moved_s < _FORGET_AFTER_S:
             maps |= self._motion_maps(seen, elapsed_s)
         else:
             self._carried = []
-        if seen.planes.has_foreground:
+        if seen.planes.has(Plane.FOREGROUND):
             maps["stay"] = seen.dwell_s / self._expected.usual_stay_s
         if (standing := self._standing.push(seen, elapsed_s)) is not None:
             maps["standing"] = standing * (1 - self._walking())
+        if (found := found_there(seen, self._expected)) is not None:
+            maps["standing"] = np.maximum(found, maps.get("standing", 0))
+        return maps | self._incident_maps(seen.planes)
+
+    def _incident_maps(self, planes: Planes) -> dict[str, Grid]:
+        maps, expected = {}, self._expected
+        if planes.has(Plane.LOW):
+            lasting = np.minimum(planes.lying_s / _LYING_GROWS_S, 1)
+            maps["down"] = (planes.low + lasting) * _unless_habit(
+                expected.lying_habit, planes.low > 0
+            )
+        if planes.has(Plane.CHANGE):
+            change = planes.change * _unless_habit(expected.change_habit, planes.change != 0)
+            maps["appeared"], maps["removed"] = np.maximum(change, 0), np.maximum(-change, 0)
         return maps
 
     def _walking(self) -> Grid | float:
@@ -67,8 +85,8 @@ class SceneStream:
     def _motion_maps(self, seen: Measures, elapsed_s: float) -> dict[str, Grid]:
         self._carry(seen, elapsed_s)
         surprises, travel = self._carried
-        speed, direction, girth, place = cv2.split(box_mean(surprises, 5))
-        right, down, pace, solid = cv2.split(box_mean(travel, 5))
+        speed, direction, solid, place = cv2.split(box_mean(surprises, 5))
+        right, down, pace, _ = cv2.split(box_mean(travel, 5))
         straightness = magnitude(right, down) / (pace + _MIN_PACE_PX_PER_S)
         travels = ((straightness - _WANDERING) / (_STRAIGHT - _WANDERING)).clip(0, 1)
         speed = (2 * speed + box_mean(cv2.extractChannel(surprises, _SPEED), 3)) / 3  # small things
@@ -76,7 +94,6 @@ class SceneStream:
         maps = {
             "speed": speed,
             "direction": direction * travels,
-            "size": box_mean(girth, 5),
             "presence": box_mean(place, 3) * travels,
         }
         if stillness := self._expected.stillness(seen):
@@ -99,6 +116,9 @@ class SceneStream:
             elapsed_s if self._frames > 1 else math.inf,
         )
         keep = np.exp(-step_s / _FADE_S).clip(max=1 - 1 / (self._frames + 0.5))
+        keep[0, _DIRECTION] = math.exp(
+            -step_s / _FADE_S[0, _DIRECTION]
+        )  # first flow is often wrong
         news = self._news(seen, velocity) * (1 - keep)[:, None]
         before = self._carried or [np.zeros((rows, columns, 4), np.float32)] * 2
         self._carried = []
@@ -111,18 +131,26 @@ class SceneStream:
 
     def _news(self, seen: Measures, velocity: Array) -> Array:
         cells, expected = seen.cells, self._expected
-        surprises, travel = news = np.empty((2, len(cells), 4), np.float32)
+        surprises, travel = news = np.zeros((2, len(cells), 4), np.float32)
         direction, has_one = seen.direction
         solid = seen.planes.foreground.take(cells)
         speed = expected.speed.excess(seen.log_speed, cells) - _SPEED_ALLOWANCE
-        girth = expected.girth.excess(seen.log_girth, cells) - _GIRTH_ALLOWANCE
-        surprises[:, _SPEED], surprises[:, _GIRTH] = speed, girth
+        surprises[:, _SPEED], surprises[:, _SOLID] = speed, solid
         surprises[:, _DIRECTION] = expected.direction_surprise[direction, cells] * has_one
         surprises[:, _PLACE] = expected.place_surprise.take(cells) * solid
         surprises.clip(0, _MAX_EXCESS, out=surprises)
+        if len(cells):
+            surprises *= seen.things.substance[:, None]
         travel[:, [_RIGHT, _DOWN]] = velocity.reshape(-1, 2)[cells]
-        travel[:, _PACE], travel[:, _SOLID] = seen.speed_px_per_s, solid
+        travel[:, _PACE] = seen.speed_px_per_s
         return news
+
+
+def _unless_habit(habit: Grid, cells: Array) -> Grid:
+    """One factor for each connected part of the cells, since a thing may lie half in a habit."""
+    parts = np.asarray(cv2.connectedComponents(cells.view(np.uint8))[1], np.intp)
+    mean = np.bincount(parts.ravel(), habit.ravel()) / np.maximum(np.bincount(parts.ravel()), 1)
+    return np.asarray(1 - np.minimum(1.5 * mean, 1).take(parts), np.float32)
 
 
 def _is_scattering(speed: Grid, right: Grid, down: Grid) -> bool:

@@ -1,0 +1,69 @@
+"""What is measured of each tracked thing that moves, in one frame."""
+
+from functools import cached_property
+
+import numpy as np
+
+from oddwatch.arrays import Array
+from oddwatch.features.cells import grow
+from oddwatch.features.planes import Planes
+
+_SPEED_OFFSET_PX_PER_S = 5.0
+_MIN_MOVING_CELLS = 5
+_FRESH_S = 2.0  # older foreground is not part of what moves
+_FAINT = 0.3  # of a thing's own contrast
+
+
+class Things:
+    """Arrays have a value for each thing, unless they say otherwise."""
+
+    def __init__(self, planes: Planes, cells: Array) -> None:
+        """`cells` are the flat indices of the moving cells."""
+        self._planes, self._cells = planes, cells
+        numbers, of_cell, sizes = np.unique(
+            planes.things.take(cells), return_inverse=True, return_counts=True
+        )
+        self.numbers: Array = numbers
+        self.of_cell: Array = of_cell  # for each moving cell, the index of its thing
+        self._sizes = sizes
+
+    def mean(self, values: Array) -> Array:
+        """Of a value for each moving cell."""
+        return np.asarray(np.bincount(self.of_cell, values) / self._sizes)
+
+    @cached_property
+    def is_whole(self) -> Array:
+        """Whether it is large enough to have a shape, and not cut off by the picture's edge."""
+        things = self._planes.things
+        border = np.concatenate((things[0], things[-1], things[:, 0], things[:, -1]))
+        is_inside = (self.numbers[:, None] != border).all(axis=1)
+        return np.asarray(is_inside & (self.numbers > 0) & (self._sizes >= _MIN_MOVING_CELLS))
+
+    @cached_property
+    def log_breadth(self) -> Array:
+        """The mean length of its solid rows. People side by side have gaps, and a pram has none."""
+        planes = self._planes
+        solid = planes.foreground * (planes.dwell_s < _FRESH_S)
+        owners = planes.things * (solid > 0.5)
+        starts = owners[:, 1:][owners[:, 1:] != owners[:, :-1]]
+        rows = np.bincount(starts, minlength=self.numbers[-1] + 1).take(self.numbers)
+        areas = np.bincount(planes.things.ravel(), solid.ravel()).take(self.numbers)
+        return np.asarray(np.log(np.maximum(areas, 1) / np.maximum(rows, 1) + 0.3))
+
+    @cached_property
+    def rigidity(self) -> Array:
+        """High when all its parts move as one, as on wheels. Limbs make it low."""
+        right = self._planes.right_px_per_s.take(self._cells)
+        down = self._planes.down_px_per_s.take(self._cells)
+        mean = self.mean(right) + 1j * self.mean(down)
+        apart = self.mean(np.abs(right + 1j * down - mean.take(self.of_cell)))
+        return np.asarray(-np.log(apart / (np.abs(mean) + _SPEED_OFFSET_PX_PER_S) + 0.05))
+
+    @cached_property
+    def substance(self) -> Array:
+        """For each moving cell: 1, or less if it is a faint dark part of a strong thing."""
+        contrast = self._planes.contrast
+        strongest = grow(np.abs(contrast), 3).take(self._cells)
+        own = np.sqrt(self.mean(strongest * strongest)).take(self.of_cell)
+        share = np.minimum((strongest + 1) / (_FAINT * own + 1), 1)
+        return np.asarray(np.where(contrast.take(self._cells) < 0, share * share, 1))

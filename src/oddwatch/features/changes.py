@@ -1,0 +1,154 @@
+"""Noticing that something was taken away, or is newly there. It needs no model.
+
+Once a place that was disturbed is still again, it is compared with how it last looked at rest.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from oddwatch.arrays import Array, Grid, Pixels
+from oddwatch.features.cells import Cells, above, enlarge, grow, magnitude, median, shrink
+from oddwatch.features.foreground import MAX_DWELL_S
+
+_CHECK_EVERY_S = 0.25
+_STILL_S = 1.0
+_RESTED_S = 1.5  # what was never still for this long was no fixture, and so cannot be removed
+_PARKED_S = 8.0
+_OPENING_S, _SETTLING_S = 2.0, 0.5
+_SHOWN_FRAMES = 4  # enough to make an event
+_MIN_CELLS, _MIN_SIDE, _MIN_FILL, _MAX_SHARE = 10, 3, 0.15, 0.3
+_MIN_EDGES, _MIN_EDGE_RATIO = 1.5, 2.0
+_MIN_VISITED = 0.1
+_TURN, _EDGE = 9.0, 6.0  # on the log scale
+_UPRIGHT_RATIO = 1.4
+_CARRIED_S, _MIN_CARRIER = 0.15, 6
+
+
+class Change(NamedTuple):
+    cells: Cells
+    is_new: bool
+    began_s: float  # when the place was first disturbed
+
+
+class Changes:
+    """Serves one unbroken run of frames, as half-size log pictures."""
+
+    def __init__(self, half: Pixels, time_s: float) -> None:
+        shape = tuple(size // 2 for size in half.shape)
+        self._at_rest = _slopes(half)
+        self._origin_s, self._checked_s = time_s, 0.0
+        # For each cell: when its latest disturbance began and ended, and how long it was seen
+        # to look as it does at rest.
+        self._first_s, self._last_s, self._rested_s = np.zeros((3, *shape), np.float32)
+        self._is_visited = np.zeros(shape, bool)  # by motion, since it last looked as at rest
+        self._arrived_s = np.zeros(shape, np.float32)  # when what is there came by itself, or 0
+        self._shown: list[tuple[int, Change]] = []  # each with its frames so far
+        self._unstirred: Array | None = None
+        self._opening_frames = 0
+
+    def step(self, half: Pixels, changed: Pixels, moving: Pixels, time_s: float) -> list[Change]:
+        now_s = time_s - self._origin_s
+        if cv2.hasNonZero(changed):
+            cells = np.flatnonzero(changed.view(bool))
+            self._first_s.put(cells[now_s - self._last_s.take(cells) > _STILL_S], now_s)
+            self._last_s.put(cells, now_s)
+        if cv2.hasNonZero(moving):
+            self._is_visited |= grow(moving, 5).view(bool)
+        if now_s - self._checked_s >= _CHECK_EVERY_S:
+            self._check(half, now_s)
+            self._checked_s = now_s
+        if now_s >= _OPENING_S:
+            self._opening_frames += 1
+        else:
+            self._unstirred = self._last_s <= _SETTLING_S
+        self._shown = [
+            (frames + 1, change) for frames, change in self._shown if frames < _SHOWN_FRAMES
+        ]
+        return [change for _, change in self._shown]
+
+    @property
+    def opening(self) -> Array | None:
+        """For a moment early in the run, the cells that have kept still."""
+        return self._unstirred if 0 < self._opening_frames <= _SHOWN_FRAMES else None
+
+    def relight(self) -> None:
+        """What differs now is the light's doing."""
+        self._is_visited[:] = False
+        self._opening_frames += _SHOWN_FRAMES + 1
+
+    def _check(self, half: Pixels, now_s: float) -> None:
+        slopes, is_still = _slopes(half), self._last_s <= now_s - _STILL_S
+        new, lost, differs = _compare(slopes, self._at_rest)
+        near = grow(differs, 4)
+        count, labels, stats, _ = cv2.connectedComponentsWithStats(near)
+        blobs, sizes = np.asarray(labels, np.intp), stats[:, cv2.CC_STAT_AREA]
+        is_pending = np.bincount(blobs[~is_still], minlength=count) > 0.02 * sizes
+        for blob in np.flatnonzero(~is_pending & (sizes > 3 * _MIN_CELLS)).tolist():
+            if blob:
+                own = (blobs == blob) & differs.view(bool)
+                is_pending[blob] = self._judge(own, new, lost, now_s)
+        is_settled = np.where(near, ~is_pending.take(blobs), is_still)
+        self._rested_s += np.float32(now_s - self._checked_s) * (is_settled & (near == 0))
+        self._rested_s[is_settled & differs.view(bool)] = 0
+        cv2.copyTo(slopes, enlarge(is_settled), self._at_rest)
+        self._is_visited &= ~is_settled
+        self._arrived_s *= ~is_settled
+
+    def _judge(self, own: Array, new: Grid, lost: Grid, now_s: float) -> bool:
+        """Report what happened to these cells. True if it is too soon to say."""
+        left, top, width, height = cv2.boundingRect(own.view(np.uint8))
+        size, gained, gone = np.count_nonzero(own), new[own].mean(), lost[own].mean()
+        is_compact = min(width, height) >= _MIN_SIDE and size >= _MIN_FILL * width * height
+        is_clear = max(gained, gone) > max(_MIN_EDGES, _MIN_EDGE_RATIO * min(gained, gone))
+        if not (_MIN_CELLS <= size <= _MAX_SHARE * own.size and is_compact and is_clear):
+            return False
+        came, went = self._passages(own)
+        if self._is_visited[own].mean() < _MIN_VISITED or not (came or went):  # a lamp, a screen
+            return False
+        # A person who stops or sets off is no news. A bottle is upright too, but is carried.
+        is_upright = height > _UPRIGHT_RATIO * width
+        if gained > gone:
+            rows, columns = own.shape
+            is_cut_off = not (0 < left < columns - width and 0 < top < rows - height)
+            arrived_s = float(self._arrived_s[own].max())
+            if is_cut_off or not went or (is_upright and arrived_s):
+                self._arrived_s[own] = arrived_s = arrived_s or now_s
+                if is_upright or now_s - self._last_s[own].max() < _PARKED_S:
+                    return now_s - arrived_s < MAX_DWELL_S
+        elif (is_upright and not came) or median(self._rested_s[own]) < _RESTED_S:
+            return False
+        began_s = self._origin_s + max(median(self._first_s[own]), now_s - MAX_DWELL_S)
+        cells = slice(top, top + height), slice(left, left + width)
+        self._shown.append((0, Change(cells, bool(gained > gone), began_s)))
+        return False
+
+    def _passages(self, own: Array) -> tuple[bool, bool]:
+        """Whether something came before these cells stirred, and went on after they stopped."""
+        mask = own.view(np.uint8)
+        began_s, ended_s = median(self._first_s[own]), median(self._last_s[own])
+        around = (grow(mask, 13) > grow(mask, 5)) & (self._last_s > max(began_s - _STILL_S, 0))
+        came = np.count_nonzero(self._first_s[around] < began_s - _CARRIED_S)
+        went = np.count_nonzero(self._last_s[around] > ended_s + _CARRIED_S)
+        return bool(came >= _MIN_CARRIER), bool(went >= _MIN_CARRIER)
+
+
+def _slopes(half: Pixels) -> Array:
+    """Right, down and their length, which light does not alter. Unlike brightness, they can be
+    renewed cell by cell with no seam.
+    """
+    right, down = (cv2.Sobel(half, cv2.CV_32F, x, 1 - x, scale=0.25) for x in (1, 0))
+    return cv2.merge((right, down, magnitude(right, down)))
+
+
+def _compare(slopes: Array, earlier: Array) -> tuple[Grid, Grid, Pixels]:
+    """For each cell, the edges that are new, those that are lost, and whether it differs."""
+    now, then = cv2.extractChannel(slopes, 2), cv2.extractChannel(earlier, 2)
+    right, down, _ = cv2.split(slopes - earlier)
+    # An edge that is only a little stronger, or has shifted a little, is the same edge.
+    new = np.maximum(now - 1.3 * grow(then, 3), 0)
+    lost = np.maximum(then - 1.3 * grow(now, 3), 0)
+    has_turned = magnitude(right, down) > _TURN + 0.6 * np.maximum(now, then)
+    differs = (has_turned | (new + lost > _EDGE)).view(np.uint8) * np.uint8(255)
+    return shrink(new, 1), shrink(lost, 1), above(shrink(differs, 1), 100, 1)

@@ -1,0 +1,213 @@
+"""Noticing a thing that was upright, and is now low and still. It needs no model.
+
+A thing's outline is no guide here, because it takes in the place that the thing has just left.
+Its body is taken to be where it last stirred. Lengths are in cells, or in upright heights.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from oddwatch.arrays import Array, Pixels
+from oddwatch.features.cells import CELL_PX, Cells, cells_of, ramp
+from oddwatch.features.foreground import MAX_DWELL_S
+from oddwatch.features.planes import Planes
+from oddwatch.features.tracker import Tracked
+
+_MIN_HEIGHT, _UPRIGHT_RATIO = 5, 1.45
+_UPRIGHT_WITHIN_S = 8.0
+_MIN_STIRRING = 0.2  # of its largest recent area
+# Each pair is a ramp, from no sign of a fall to a plain one.
+_DROP, _WIDTH, _WIDTH_RATIO, _KEPT_AREA = (0.2, 0.45), (0.3, 0.5), (0.7, 1.25), (0.15, 0.3)
+_DROP_PER_S, _SINKING_PER_S, _PLAIN_HEIGHT = (0.25, 0.45), (0.15, 0.35), (8, 18)
+_LOW, _STILL = 0.8, 0.2
+_STOPPED = 0.4  # of the speed at which it sank
+_PLAIN_FALL_S, _DOUBTFUL_FALL_S = 0.1, 2.5  # for how long it must be low and still
+_NOT_YET = 0.6  # how low a thing counts as until then
+_LONGEST_S = MAX_DWELL_S - 5
+
+
+class _Body(NamedTuple):
+    time_s: float
+    left: int
+    top: int
+    width: int
+    height: int
+    area: int
+    velocity: complex  # right + down * 1j, in cells a second
+
+    @property
+    def cells(self) -> Cells:
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
+    @property
+    def is_upright(self) -> bool:
+        return self.height >= max(_MIN_HEIGHT, _UPRIGHT_RATIO * self.width)
+
+
+class Low(NamedTuple):
+    cells: Cells
+    share: float  # 1 once it is down
+    lying_s: float
+
+
+@dataclass
+class _Lying:
+    body: _Body
+    solid: Array  # which of the body's cells were foreground
+    stirred_s: float
+
+    def goes_on(self, stirs: Array, solid: Array, time_s: float) -> bool:
+        """Until it has moved, and left most of its place."""
+        cells, area = self.body.cells, np.count_nonzero(self.solid)
+        if np.count_nonzero(stirs[cells]) > 0.05 * area:
+            self.stirred_s = time_s
+        has_left = np.count_nonzero(solid[cells] & self.solid) < 0.45 * area
+        has_risen = has_left and time_s - self.stirred_s < 2
+        return not has_risen and time_s - self.body.time_s < _LONGEST_S
+
+
+class Falls:
+    """Serves one unbroken run of frames."""
+
+    def __init__(self) -> None:
+        self._postures: dict[int, _Posture] = {}
+        self._lying: list[_Lying] = []
+
+    @property
+    def lying(self) -> list[Cells]:
+        return [one.body.cells for one in self._lying]
+
+    def step(self, planes: Planes, changed: Pixels, tracked: Tracked, time_s: float) -> list[Low]:
+        positions, owners = tracked
+        if not (positions or self._lying):
+            self._postures = {}
+            return []
+        solid = planes.foreground_over(0.3)
+        stirs = solid & changed.view(bool)
+        self._lying = [one for one in self._lying if one.goes_on(stirs, solid, time_s)]
+        lows = []
+        for number, position in enumerate(positions, 1):
+            assert owners is not None
+            posture = self._postures.setdefault(position.track, _Posture())
+            cells = cells_of(position.box, solid.shape, 2)
+            posture.add(
+                _body(planes, stirs[cells] & (owners[cells] == number), cells, time_s),
+                time_s,
+            )
+            if not posture.bodies or not (share := posture.lowness(planes, stirs, solid)):
+                continue
+            body = posture.bodies[-1]
+            if share < 1:
+                lows.append(Low(body.cells, share, 0.0))
+            else:
+                self._land(body, posture.height, solid)
+        self._postures = {
+            t: p for t, p in self._postures.items() if p.bodies and time_s - p.bodies[-1].time_s < 2
+        }
+        return lows + [Low(one.body.cells, 1.0, time_s - one.body.time_s) for one in self._lying]
+
+    def _land(self, body: _Body, height: int, solid: Array) -> None:
+        """A body that is still settling takes the place of its earlier self."""
+        others, since_s = [], body.time_s
+        for one in self._lying:
+            if abs(one.body.left - body.left) + abs(one.body.top - body.top) < height + body.width:
+                since_s = one.body.time_s
+            else:
+                others.append(one)
+        landed = _Lying(body._replace(time_s=since_s), solid[body.cells], body.time_s)
+        self._lying = [*others, landed]
+
+
+class _Posture:
+    """Of one thing."""
+
+    def __init__(self) -> None:
+        self.bodies: deque[_Body] = deque()
+        self.height = 0
+        self._lows: list[_Body] = []
+
+    def add(self, body: _Body | None, time_s: float) -> None:
+        bodies = self.bodies
+        while bodies and time_s - bodies[0].time_s > _UPRIGHT_WITHIN_S:
+            bodies.popleft()
+        recent = max((b.area for b in bodies if time_s - b.time_s < 1.5), default=0)
+        if body and body.area >= _MIN_STIRRING * recent:
+            bodies.append(body)
+        elif bodies:
+            bodies.append(bodies[-1]._replace(time_s=time_s, velocity=0j))
+
+    def lowness(self, planes: Planes, stirs: Array, solid: Array) -> float:
+        now, lows, self._lows = self.bodies[-1], self._lows, []
+        if now.width <= _WIDTH_RATIO[0] * now.height or not (upright := self._upright()):
+            return 0.0
+        height = self.height = upright.height
+        area = np.count_nonzero(solid[now.cells])
+        sunk = ramp((now.top - upright.top) / height, *_DROP) * ramp(
+            area / upright.area, *_KEPT_AREA
+        )
+        flat = ramp(now.width / height, *_WIDTH) * ramp(now.width / now.height, *_WIDTH_RATIO)
+        if not sunk:
+            return 0.0
+        # Legs have a walker above them.
+        over = np.s_[max(now.top - height // 2, 0) : max(now.top - height // 6, 0), now.cells[1]]
+        sunk *= 1 - ramp(np.count_nonzero(stirs[over]) / now.area, 0.15, 0.4)
+        # A group that parts, or a thing that leaves by the bottom, shrinks at an even pace.
+        since = [body for body in self.bodies if body.time_s >= upright.time_s - 0.3]
+        sinking = max(
+            v.imag + min(abs(v.real), max(v.imag, 0)) for v in (b.velocity for b in since)
+        )
+        plain = ramp(sinking / height, *_SINKING_PER_S) * ramp(height, *_PLAIN_HEIGHT)
+        plain *= ramp(_fastest_drop_per_s(since) / height, *_DROP_PER_S)
+        has_stopped = abs(now.velocity) < _STOPPED * max(sinking, 0.3 * height)
+        if sunk * flat >= _LOW and has_stopped:
+            self._lows = [b for b in lows if _apart(b, now) < _STILL * height] + [now]
+            still_s = now.time_s - self._lows[0].time_s + 0.01
+            has_settled = np.count_nonzero(planes.dwell_s[now.cells] > 1) > max(
+                0.5 * area, 0.1 * height**2
+            )
+            is_clear = solid[over].sum() <= 0.3 * solid[over].size and now.width > 0.7 * height
+            if (plain > 0.9 and still_s >= _PLAIN_FALL_S) or (
+                still_s >= _DOUBTFUL_FALL_S and has_settled and is_clear
+            ):
+                return 1.0
+        return _NOT_YET * sunk * plain * (1 + flat) / 2
+
+    def _upright(self) -> _Body | None:
+        """The latest body that stood at about its full height."""
+        uprights = [body for body in self.bodies if body.is_upright]
+        if len(uprights) < 2:
+            return None
+        tall = sorted(body.height for body in uprights)[len(uprights) * 4 // 5]
+        return next(body for body in reversed(uprights) if body.height >= 0.8 * tall)
+
+
+def _fastest_drop_per_s(bodies: list[_Body]) -> float:
+    pairs = combinations(bodies[:25], 2)
+    return max(((b.top - a.top) / max(b.time_s - a.time_s, 0.7) for a, b in pairs), default=0.0)
+
+
+def _apart(first: _Body, second: _Body) -> float:
+    across = first.left - second.left + (first.width - second.width) / 2
+    return max(abs(across), abs(first.top + first.height - second.top - second.height))
+
+
+def _body(planes: Planes, stirs: Array, cells: Cells, time_s: float) -> _Body | None:
+    """`stirs` covers `cells`."""
+    y, x = np.nonzero(stirs)
+    if len(y) < 4:
+        return None
+    across, down, stray = sorted(x.tolist()), y.tolist(), len(y) // 20
+    left, top = across[stray], down[stray]
+    width, height = across[-1 - stray] + 1 - left, down[-1 - stray] + 1 - top
+    moving = stirs & planes.moving[cells]
+    flow = complex(
+        planes.right_px_per_s[cells][moving].sum(), planes.down_px_per_s[cells][moving].sum()
+    )
+    velocity = flow / max(int(moving.sum()), len(y) / 3) / CELL_PX
+    return _Body(
+        time_s, cells[1].start + left, cells[0].start + top, width, height, len(y), velocity
+    )

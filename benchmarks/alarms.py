@@ -1,4 +1,4 @@
-"""The promise of the alarm level, hours of empty night, and what each cue adds.
+"""The promise of the alarm level, and hours of empty night.
 
 python -m benchmarks.alarms [PATTERN]
 """
@@ -9,15 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 import oddwatch
-from benchmarks.common import SCENES, WORK, data, figures, run, write_table
-from oddwatch.analysis.pipeline import Pipeline
+from benchmarks.common import WORK, figures, run, write_table
 from oddwatch.demo import scenarios
 from oddwatch.demo.camera import Camera
-from oddwatch.detectors.scene.detector import Scene
-from oddwatch.evaluation import metrics
-from oddwatch.evaluation.layouts import open_dataset
-from oddwatch.video import reader
-from oddwatch.video.frames import Frame
 
 CAMERA = Camera(width=368, height=208, fps=5)
 RATES = (60, 20, 6, 2)
@@ -43,33 +37,13 @@ def varied_walkers(hours: float, seed: int) -> list:
     ]
 
 
-def raw_scores(model, path, fps=None):
-    """For each frame, its time and each cue's raw score."""
-    pipeline, raw, rows = Pipeline(model, with_heat=True), [0.0] * (1 + len(model.reasons)), []
-    for frame in reader.read(reader.probe(path, fps), model.frame_spec):
-        if isinstance(frame, Frame):
-            observed = pipeline.observe(frame, frame.time_s, None, "")
-            raw = pipeline.score(frame, observed).raw or raw  # a skipped frame repeats
-            rows.append([frame.time_s, *raw[1:]])
-    return np.array(rows)
-
-
-def scores_of(model, raw, without=None):
-    scales = [
-        (n, np.vectorize(scale, otypes=[float]))
-        for n, (name, scale) in enumerate(model.scales.items(), 1)
-        if name != without
-    ]
-    return np.max([scale(raw[:, n]) for n, scale in scales], axis=0)
-
-
-def promise(hours: float = 1.5) -> dict:
+def promise(hours: float = 4) -> dict:
     model = oddwatch.learn(filmed("walkers-a", CAMERA, varied_walkers(hours, 1), hours))
     footage, observed = filmed("walkers-bb", CAMERA, varied_walkers(hours, 2), hours), {}
-    for rate in RATES:
-        with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
+        for rate in RATES:
             options = {"model": model, "false_alarms_per_hour": rate, "clips": False}
-            (camera,) = oddwatch.scan(footage, folder, **options).cameras
+            (camera,) = oddwatch.scan(footage, f"{folder}/{rate}", **options).cameras
             observed[str(rate)] = camera.unusual_events / hours
     return observed
 
@@ -99,20 +73,6 @@ def night(hours: float = 2) -> dict:
     return rows
 
 
-def cues() -> dict:
-    table = {name: [] for name in ("all", *Scene.cues)}
-    for folder in SCENES.values():
-        dataset = open_dataset(data() / folder)
-        model = oddwatch.learn(dataset.scenes[0].train, fps=dataset.fps)
-        raws = [raw_scores(model, clip.path, dataset.fps) for clip in dataset.test]
-        truth = np.concatenate(
-            [clip.truth(raw[:, 0]) for clip, raw in zip(dataset.test, raws, strict=True)]
-        )
-        for name, row in table.items():
-            row.append(metrics.auc(truth, scores_of(model, np.concatenate(raws), without=name)))
-    return table
-
-
 def write_tables() -> None:
     known, page = figures("alarms"), "docs/accuracy.md"
     write_table(
@@ -131,15 +91,8 @@ def write_tables() -> None:
             *([name, *row] for name, row in known["night"].items()),
         ],
     )
-    whole = known["cues"]["all"]
-    rows = [
-        [f"`{name}`", *(f"{100 * (a - b):+z.1f}" for a, b in zip(whole, row, strict=True))]
-        for name, row in known["cues"].items()
-        if name != "all"
-    ]
-    write_table(page, "cues", [["Points of live AUC added by", *SCENES], *rows])
 
 
 if __name__ == "__main__":
-    run("alarms", {"promise": promise, "night": night, "cues": cues})
+    run("alarms", {"promise": promise, "night": night})
     write_tables()

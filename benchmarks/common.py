@@ -17,6 +17,8 @@ SCENES = {
     "Avenue": "Avenue",
     "umn-lawn": "umn-lawn",
     "umn-plaza": "umn-plaza",
+    "falls-bedroom": "falls-bedroom",
+    "water": "water",
 }
 
 

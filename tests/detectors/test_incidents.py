@@ -113,9 +113,9 @@ def test_real_lamps_are_no_things(data, tmp_path, name, tracks):
     assert not unusual(results.events) and len(results.tracks) >= tracks
 
 
-def test_someone_who_stands_is_no_news_after_a_short_learning(data):
-    visits = data / "changes/visits.mp4"
-    model = oddwatch.learn(Footage(visits, end=10))
+def test_someone_who_stands_is_no_news_after_a_short_learning(data, tmp_path):
+    visits, model = data / "changes/visits.mp4", tmp_path / "visits.model"
+    oddwatch.learn(Footage(visits, end=10), model)
     assert not [
         e for e in events_in(model, seen_by(model, visits)[200:460]) if "standing" in e.cues
     ]

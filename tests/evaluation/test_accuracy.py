@@ -6,7 +6,15 @@ import oddwatch
 from benchmarks.common import SCENES, figures
 
 SLACK = 0.003  # processors round differently
-FLOORS = {"Ped2": 0.98, "Ped1": 0.89, "Avenue": 0.75, "umn-lawn": 0.98, "umn-plaza": 0.95}
+FLOORS = {
+    "Ped2": 0.985,
+    "Ped1": 0.91,
+    "Avenue": 0.82,
+    "umn-lawn": 0.99,
+    "umn-plaza": 0.98,
+    "falls-bedroom": 0.9,
+    "water": 0.97,
+}
 LOCATED = {"Ped1": (0.75, 0.92), "Ped2": (0.89, 0.98)}  # RBDC and TBDC
 EVENTS = {"Ped1": (30, 3), "Ped2": (11, 2)}  # at least this many found, at most this many false
 

@@ -52,20 +52,19 @@ def test_a_bag_hides_nothing_else(camera, model, other):
         events_in(model, camera.film(scenarios.left_bag(0, 40) + other(22), 38)),
         key=lambda event: event.start_s,
     )
-    assert bag.cues[0] == "stay" and bag.track_id != second.track_id
+    assert bag.cues[:2] == ("appeared", "stay") and bag.track_id != second.track_id
     sprite = other(22)[0]
     fits = [overlap(box, sprite.box(time_s)) for time_s, box in second.track]
     assert np.median(fits) > 0.45, "its box covers it and does not trail it"
 
 
-def test_a_stay_begins_with_the_fall_and_lasts_while_the_person_lies_there(camera, model, tmp_path):
+def test_an_event_begins_with_the_fall_and_lasts_while_the_person_lies_there(
+    camera, model, tmp_path
+):
     walking, lying = scenarios.person_down(1, stay_s=62)
     path = replace(camera, fps=5).record(tmp_path / "fall.mp4", [walking, lying], 75)
     (event,) = oddwatch.scan(path, tmp_path / "out", model=model).events
-    assert (
-        event.began_s == pytest.approx(lying.start_s, abs=1.5)
-        and event.start_s > event.began_s + 10
-    )
+    assert event.began_s == pytest.approx(lying.start_s, abs=1.5) and event.leading_cue == "down"
     assert event.end_s == pytest.approx(lying.end_s, abs=1)
     assert clip_span(event).start_s < lying.start_s
     assert overlap(box_at(event.track, event.clearest_s), lying.box(event.clearest_s)) > 0.45

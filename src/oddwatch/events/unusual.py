@@ -133,13 +133,11 @@ class Unusual:
             self._votes[region.cue] += 1
         self._last = region
         self._frames[region.track] += 1
-        if region.score > self._peak.score:
+        is_its_story = self.incident in (None, region.cue)
+        if is_its_story and region.score > self._peak.score:
             self._peak = region
-        is_in_clip = time_s - self._began_s < _CLEAREST_WITHIN_S and self.incident in (
-            None,
-            region.cue,
-        )
-        if is_in_clip and region.clarity > self._clearest.clarity:
+        is_in_clip = time_s - self._began_s < _CLEAREST_WITHIN_S
+        if is_its_story and is_in_clip and region.clarity > self._clearest.clarity:
             self._clearest = region
         if time_s - self._points[-1][0] >= self._step_s:
             self._points.append((time_s, region.box))

@@ -44,6 +44,7 @@ class Changes:
         self._first_s, self._last_s, self._rested_s = np.zeros((3, *shape), np.float32)
         self._is_visited = np.zeros(shape, bool)  # by motion, since it last looked as at rest
         self._arrived_s = np.zeros(shape, np.float32)  # when what is there came by itself, or 0
+        self._is_person = np.zeros(shape, bool)
         self._shown: list[tuple[int, Change]] = []  # each with its frames so far
         self._unstirred: Array | None = None
         self._opening_frames = 0
@@ -72,6 +73,10 @@ class Changes:
     def opening(self) -> Array | None:
         """For a moment early in the run, the cells that have kept still."""
         return self._unstirred if 0 < self._opening_frames <= _SHOWN_FRAMES else None
+
+    def note_person(self, cells: Cells) -> None:
+        """Someone lies there, who has neither appeared nor will be removed."""
+        self._is_person[cells] = True
 
     def relight(self) -> None:
         """What differs now is the light's doing."""
@@ -103,6 +108,9 @@ class Changes:
         is_compact = min(width, height) >= _MIN_SIDE and size >= _MIN_FILL * width * height
         is_clear = max(gained, gone) > max(_MIN_EDGES, _MIN_EDGE_RATIO * min(gained, gone))
         if not (_MIN_CELLS <= size <= _MAX_SHARE * own.size and is_compact and is_clear):
+            return False
+        if self._is_person[own].mean() > 0.3:
+            self._is_person &= (grow(own.view(np.uint8), 9) == 0) | (gained > gone)
             return False
         came, went = self._passages(own)
         if self._is_visited[own].mean() < _MIN_VISITED or not (came or went):  # a lamp, a screen

@@ -15,10 +15,12 @@ from oddwatch.arrays import Array, Pixels
 from oddwatch.features.cells import CELL_PX, Cells, cells_of, ramp
 from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.features.planes import Planes
-from oddwatch.features.tracker import Tracked
+from oddwatch.features.tracker import MAX_UNSEEN_S, Tracked
 
 _MIN_HEIGHT, _UPRIGHT_RATIO = 5, 1.45
 _UPRIGHT_WITHIN_S = 8.0
+_OUTLASTS_S = 4.0
+_SOLID = 0.3  # of a cell
 _MIN_STIRRING = 0.2  # of its largest recent area
 # Each pair is a ramp, from no sign of a fall to a plain one.
 _DROP, _WIDTH, _WIDTH_RATIO, _KEPT_AREA = (0.2, 0.45), (0.3, 0.5), (0.7, 1.25), (0.15, 0.3)
@@ -82,33 +84,38 @@ class Falls:
         return [one.body.cells for one in self._lying]
 
     def step(self, planes: Planes, changed: Pixels, tracked: Tracked, time_s: float) -> list[Low]:
-        positions, owners = tracked
-        if not (positions or self._lying):
-            self._postures = {}
+        if not (tracked.positions or self._postures or self._lying):
             return []
-        solid = planes.foreground_over(0.3)
+        solid = planes.foreground_over(_SOLID)
         stirs = solid & changed.view(bool)
         self._lying = [one for one in self._lying if one.goes_on(stirs, solid, time_s)]
+        self._follow(planes, stirs, tracked, time_s)
         lows = []
+        for posture in self._postures.values():
+            share = posture.lowness(planes, stirs, solid)
+            if share == 1:
+                self._land(posture.bodies[-1], posture.height, solid)
+            elif share:
+                lows.append(Low(posture.bodies[-1].cells, share, 0.0))
+        return lows + [Low(one.body.cells, 1.0, time_s - one.body.time_s) for one in self._lying]
+
+    def _follow(self, planes: Planes, stirs: Array, tracked: Tracked, time_s: float) -> None:
+        """A fall may lose a thing its track, so its posture outlasts that."""
+        (positions, owners), bodies = tracked, {}
         for number, position in enumerate(positions, 1):
             assert owners is not None
-            posture = self._postures.setdefault(position.track, _Posture())
-            cells = cells_of(position.box, solid.shape, 2)
-            posture.add(
-                _body(planes, stirs[cells] & (owners[cells] == number), cells, time_s),
-                time_s,
-            )
-            if not posture.bodies or not (share := posture.lowness(planes, stirs, solid)):
-                continue
-            body = posture.bodies[-1]
-            if share < 1:
-                lows.append(Low(body.cells, share, 0.0))
-            else:
-                self._land(body, posture.height, solid)
+            cells = cells_of(position.box, stirs.shape, 2)
+            body = _body(planes, stirs[cells] & (owners[cells] == number), cells, time_s)
+            if body or position.track in self._postures:
+                bodies[position.track] = body
+                self._postures.setdefault(position.track, _Posture()).seen_s = time_s
         self._postures = {
-            t: p for t, p in self._postures.items() if p.bodies and time_s - p.bodies[-1].time_s < 2
+            track: posture
+            for track, posture in self._postures.items()
+            if time_s - posture.seen_s < (_OUTLASTS_S if posture.height else MAX_UNSEEN_S)
         }
-        return lows + [Low(one.body.cells, 1.0, time_s - one.body.time_s) for one in self._lying]
+        for track, posture in self._postures.items():
+            posture.add(bodies.get(track), time_s)
 
     def _land(self, body: _Body, height: int, solid: Array) -> None:
         """A body that is still settling takes the place of its earlier self."""
@@ -127,12 +134,13 @@ class _Posture:
 
     def __init__(self) -> None:
         self.bodies: deque[_Body] = deque()
-        self.height = 0
+        self.height = 0  # when upright; known once it has been wide
+        self.seen_s = 0.0
         self._lows: list[_Body] = []
 
     def add(self, body: _Body | None, time_s: float) -> None:
         bodies = self.bodies
-        while bodies and time_s - bodies[0].time_s > _UPRIGHT_WITHIN_S:
+        while len(bodies) > 1 and time_s - bodies[0].time_s > _UPRIGHT_WITHIN_S:
             bodies.popleft()
         recent = max((b.area for b in bodies if time_s - b.time_s < 1.5), default=0)
         if body and body.area >= _MIN_STIRRING * recent:

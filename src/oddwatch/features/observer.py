@@ -66,6 +66,8 @@ class _Run:
         for low in self._falls.step(planes, changed | self._changed, tracked, time_s):
             packed[Plane.LOW][low.cells] = low.share * SHARE_STEPS
             packed[Plane.LYING][low.cells] = low.lying_s * TIME_STEPS
+            if low.lying_s:
+                self._changes.note_person(low.cells)
         self._before, self._before_s, self._changed = now, time_s, changed
         return packed, self._with_changes(tracked, changes, time_s)
 

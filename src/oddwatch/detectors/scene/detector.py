@@ -49,7 +49,7 @@ class Scene(MergingDetector):
         ),
         "standing": Cue(
             "Someone stands or something lies where the view is usually clear",
-            0.7,
+            0.75,
             20.0,
             steepness=2,
         ),

@@ -59,7 +59,7 @@ class Expectations:
         self._is_still_in_some_light = self._light_surprise.any()
         # However briefly a model learned, it must see something: if not speed, then movement.
         self._least_stillness = 0.0 if _has_motion(memory["speed"]) else _STILL_SURPRISE
-        self.learned_s = learned_s = float(frames / RATE_HZ)
+        self.learned_s = learned_s = float(max(memory["seconds"][0], frames / RATE_HZ))
         # Doubles for each length of stay that keeps recurring here.
         self.usual_stay_s = _smooth(
             STAY_LENGTHS_S[0] * 2 ** _habit(memory["stays"], learned_s).sum(axis=0), 1

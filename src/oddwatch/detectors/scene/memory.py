@@ -32,6 +32,8 @@ def remember(stretches: Iterable[Stretch]) -> State:
                 look = seen.look
                 memory["look"] += (np.ones_like(look), look, look * look)
                 reached = _add_stays(memory, seen, reached)
+        if len(stretch):
+            memory["seconds"] += stretch[-1].time_s - stretch[0].time_s
     return memory
 
 
@@ -53,6 +55,7 @@ def _blank(shape: tuple[int, ...]) -> State:
         # How often someone lay there, and how often something nearby came or went.
         "lyings": np.zeros(shape),
         "changes": np.zeros(shape),
+        "seconds": np.zeros(1),
         # All frames, and those in which something moves.
         "by_hour": np.zeros((24, 2)),
         "by_light": np.zeros((LIGHT_BANDS, 2)),

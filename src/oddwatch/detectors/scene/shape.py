@@ -13,7 +13,7 @@ _FADE_S, _SETTLED_S = 1.0, 1.0
 _FORGET_AFTER_S = 2.0
 _LOOSE_WEIGHT = 0.9
 _EVIDENCE_S = (0.0, 30.0)  # of learning
-_RIGIDITY_WEIGHT, _SPEED_WEIGHT = 0.6, 0.3
+_GAIT_WEIGHT, _SPEED_WEIGHT, _MAX_BREADTH = 0.6, 0.3, 2.5
 
 
 class Shapes:
@@ -47,13 +47,12 @@ class Shapes:
             settled[at] = mean * min(seen_s / _SETTLED_S, 1)
         self._known = known
         breadth, rigidity, girth, speed = settled.T
-        # Wheels are broad, rigid and often a little quick; each alone says little.
-        together = (
-            np.maximum(breadth, girth)
-            + _RIGIDITY_WEIGHT * np.maximum(rigidity, -1)
-            + _SPEED_WEIGHT * np.maximum(speed, 0)
-        )
         gait = np.maximum(rigidity, -_LOOSE_WEIGHT * rigidity)  # gliding, or flailing
+        # Wheels are broad, rigid and often a little quick. What is only broad may be a group.
+        bulk = np.maximum(np.minimum(breadth, _MAX_BREADTH), girth)
+        together = (
+            bulk + _GAIT_WEIGHT * np.maximum(rigidity, -1) + _SPEED_WEIGHT * np.maximum(speed, 0)
+        )
         grid = np.zeros(seen.planes.moving.shape, np.float32)
         grid.put(cells, (np.maximum(together, gait) * self._evidence).take(things.of_cell))
         return grid

@@ -183,3 +183,16 @@ ALL = {
     "repeated frames": repeated_frames,
     "dropped frames": dropped_frames,
 }
+
+
+def lamp_shadows(frames, sprites, depth=0.3):
+    """Each sprite's, from a lamp in mid-picture. They swing round as their casters pass it."""
+    for picture, time_s in frames:
+        height, width = picture.shape[:2]
+        shade = np.zeros((height, width), np.float32)
+        for sprite in (s for s in sprites if s.start_s <= time_s < s.end_s):
+            x, y = sprite.position(time_s)
+            tip = x + 0.9 * np.clip(x - 0.5, -0.25, 0.25), y + 0.16
+            ends = [np.int32(np.array(end) * (width, height)) for end in ((x, y), tip)]
+            cv2.line(shade, *ends, depth, height // 25)
+        yield _bytes(picture * (1 - cv2.GaussianBlur(shade, (0, 0), width / 200))[..., None]), time_s

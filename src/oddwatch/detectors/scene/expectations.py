@@ -12,7 +12,7 @@ from oddwatch.detectors.scene.memory import STAY_LENGTHS_S, completed
 from oddwatch.features.planes import RATE_HZ
 
 _ERRATIC_PENALTY = 0.7
-_SCENE_WEIGHT = 30.0  # the whole scene's figures count as this many sightings in each cell
+_SCENE_WEIGHT = 45.0  # the whole scene's figures count as this many sightings in each cell
 _DIRECTION_PRIOR = 5.0
 # Surprise is in nats beyond these: a share of 1/e^5 of the time (0.7%) is where rare begins.
 _DIRECTION_ALLOWANCE = 1.0
@@ -23,6 +23,8 @@ _STILL_SURPRISE = 3.0
 _TIME_PRIOR_FRAMES = 10.0
 _ONE_VISIT_FRAMES = 200.0  # once is not a habit, even in the footage that was learned
 _LOOK_SLACK = 6.0
+_MIN_SIGHTINGS = 1500  # of moving cells, to know anything of speed or size
+_MIN_SPEED_DEVIATION = 0.08
 _PATH_SHARE = 0.02  # of the busiest place's visits
 _MIN_HABIT_S = 60.0  # one burst of comings and goings is no habit
 
@@ -40,7 +42,7 @@ class Expectations:
     def __init__(self, memory: State) -> None:
         memory = completed(memory)
         frames = memory["by_light"][:, 0].sum()
-        self.speed = _spread(memory["speed"], min_deviation=0.13)
+        self.speed = _spread(memory["speed"], min_deviation=_MIN_SPEED_DEVIATION)
         self.girth = _spread(memory["girth"], min_deviation=0.12)
         self.breadth = _spread(memory["breadth"], min_deviation=0.15, sigma=4)
         self.rigidity = _spread(memory["rigidity"], min_deviation=0.2, sigma=4)
@@ -83,7 +85,7 @@ def _smooth(grid: Array, sigma: float) -> Grid:
 
 
 def _has_motion(sums: Array) -> bool:
-    return bool(sums[0].sum() >= 50 * _SCENE_WEIGHT)
+    return bool(sums[0].sum() >= _MIN_SIGHTINGS)
 
 
 def _spread(sums: Array, *, min_deviation: float, sigma: float = 2) -> Spread:

@@ -15,9 +15,9 @@ from oddwatch.features.planes import Plane
 _ALLOWANCE, _MAX_EXCESS = 1.5, 4.0
 _FIDGET_PX_PER_S = 20.0
 _MAX_SHADE = 40.0  # a broad difference up to this is a cloud or a lamp
-_LOOK_FADE_S, _FIDGET_FADE_S = 2.0, 5.0
+_LOOK_FADE_S, _FIDGET_FADE_S = 3.0, 5.0
 _FULL_FIDGET, _NO_FIDGET = 0.25, 0.01  # shares of the time
-_HEAD_START_S = 0.2  # at the start there is no past, and the first frames count for more
+_HEAD_START_S = 0.3  # at the start there is no past, and the first frames count for more
 _EVIDENCE_S = (20.0, 80.0)  # of learning; a view that was clear for less may not usually be
 _MAX_UNFAMILIAR = 0.15  # of the picture; more than this is the light, not a person
 _FOUND, _FOUND_CONTRAST, _FOUND_DEVIATIONS = 1.0, 20.0, 1.6

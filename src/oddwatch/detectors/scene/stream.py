@@ -17,9 +17,9 @@ from oddwatch.features.planes import RATE_HZ, Plane, Planes
 # What is carried along the flow, four to an array because OpenCV warps that many at once.
 _SPEED, _DIRECTION, _SOLID, _PLACE = range(4)
 _RIGHT, _DOWN, _PACE = range(3)
-_FADE_S = np.array([[0.28, 0.6, 0.6, 0.6], [1.5, 1.5, 1.5, 1.5]], np.float32)
+_FADE_S = np.array([[0.35, 0.6, 0.6, 0.6], [1.5, 1.5, 1.5, 1.5]], np.float32)
 _FORGET_AFTER_S = 3.0
-_SPEED_ALLOWANCE, _MAX_EXCESS = 0.2, 5.0
+_SPEED_ALLOWANCE, _MAX_EXCESS = 0.4, 4.3
 _LYING_GROWS_S = 2.0
 # Leaves and webs move a lot and get nowhere.
 _WANDERING, _STRAIGHT = 0.3, 0.6  # distance covered over distance moved

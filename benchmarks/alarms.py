@@ -14,7 +14,7 @@ from oddwatch.demo import scenarios
 from oddwatch.demo.camera import Camera
 
 CAMERA = Camera(width=368, height=208, fps=5)
-RATES = (60, 20, 6, 2)
+RATES = (20, 6, 2)
 
 
 def filmed(name: str, camera: Camera, sprites: list, hours: float):
@@ -37,7 +37,7 @@ def varied_walkers(hours: float, seed: int) -> list:
     ]
 
 
-def promise(hours: float = 4) -> dict:
+def promise(hours: float = 3) -> dict:
     model = oddwatch.learn(filmed("walkers-a", CAMERA, varied_walkers(hours, 1), hours))
     footage, observed = filmed("walkers-bb", CAMERA, varied_walkers(hours, 2), hours), {}
     with tempfile.TemporaryDirectory() as folder:

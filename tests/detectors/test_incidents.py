@@ -12,6 +12,7 @@ from oddwatch.demo import scenarios
 from oddwatch.demo.scenarios import Sprite
 from oddwatch.features.boxes import covered
 from tests.support.footage import events_in, seen_by, unusual
+from tests.support.nuisances import lamp_shadows
 
 # Model-labelled from contact sheets: what, when, and the bottle's middle.
 BOTTLES = [
@@ -129,3 +130,11 @@ def test_a_walker_is_nothing_unusual_as_the_camera_is_turned(camera, model):
     monitor = oddwatch.Monitor(model)
     told = {event.kind for timed in frames for event in monitor.push(*timed).ongoing}
     assert told | {event.kind for event in monitor.finish()} == {"moved"}
+
+
+def test_a_shadow_belongs_to_its_caster(camera, model):
+    """It swings out over the lawn, where nothing goes."""
+    sprites = [scenarios.crossing(-3, 0.72, rightward=True)]
+    monitor, frames = oddwatch.Monitor(model), lamp_shadows(camera.film(sprites, 6), sprites)
+    readings = [monitor.push(*timed) for timed in frames]
+    assert max(reading.score for reading in readings[10:]) < 1

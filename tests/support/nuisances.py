@@ -195,4 +195,7 @@ def lamp_shadows(frames, sprites, depth=0.3):
             tip = x + 0.9 * np.clip(x - 0.5, -0.25, 0.25), y + 0.16
             ends = [np.int32(np.array(end) * (width, height)) for end in ((x, y), tip)]
             cv2.line(shade, *ends, depth, height // 25)
-        yield _bytes(picture * (1 - cv2.GaussianBlur(shade, (0, 0), width / 200))[..., None]), time_s
+        yield (
+            _bytes(picture * (1 - cv2.GaussianBlur(shade, (0, 0), width / 200))[..., None]),
+            time_s,
+        )

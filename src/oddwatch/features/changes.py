@@ -20,6 +20,7 @@ _OPENING_S, _SETTLING_S = 2.0, 0.5
 _SHOWN_FRAMES = 4  # enough to make an event
 _MIN_CELLS, _MIN_SIDE, _MIN_FILL, _MAX_SHARE = 10, 3, 0.15, 0.3
 _MIN_EDGES, _MIN_EDGE_RATIO = 1.5, 2.0
+_STRONG_EDGES = 12.0
 _MIN_VISITED = 0.1
 _TURN, _EDGE = 9.0, 6.0  # on the log scale
 _UPRIGHT_RATIO = 1.4
@@ -117,16 +118,18 @@ class Changes:
             return False
         # A person who stops or sets off is no news. A bottle is upright too, but is carried.
         is_upright = height > _UPRIGHT_RATIO * width
+        rows, columns = own.shape
+        is_cut_off = not (0 < left < columns - width and 0 < top < rows - height)
         if gained > gone:
-            rows, columns = own.shape
-            is_cut_off = not (0 < left < columns - width and 0 < top < rows - height)
             arrived_s = float(self._arrived_s[own].max())
             if is_cut_off or not went or (is_upright and arrived_s):
                 self._arrived_s[own] = arrived_s = arrived_s or now_s
                 if is_upright or now_s - self._last_s[own].max() < _PARKED_S:
                     return now_s - arrived_s < MAX_DWELL_S
-        elif (is_upright and not came) or median(self._rested_s[own]) < _RESTED_S:
+        elif (is_upright and not came) or (is_cut_off and gone < _STRONG_EDGES):
             return False
+        elif median(self._rested_s[own]) < (_RESTED_S if gone > _STRONG_EDGES else _PARKED_S):
+            return False  # a slow shadow, too, may seem to rest
         began_s = self._origin_s + max(median(self._first_s[own]), now_s - MAX_DWELL_S)
         cells = slice(top, top + height), slice(left, left + width)
         self._shown.append((0, Change(cells, bool(gained > gone), began_s)))

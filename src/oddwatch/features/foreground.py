@@ -11,6 +11,7 @@ import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
 from oddwatch.features.cells import Cells, above, box_mean, edges, enlarge, grow, shrink, wear
+from oddwatch.features.shadows import shadows
 
 # What stays this long becomes background, which bounds how much of the past a frame depends on.
 MAX_DWELL_S = 45.0
@@ -38,7 +39,7 @@ class Foreground:
         rows, columns = (size // 2 for size in half.shape)
         self.share: Pixels = np.zeros((rows, columns), np.uint8)  # of 255
         self.dwell_s: Grid = np.zeros((rows, columns), np.float32)
-        self.contrast: Grid = np.zeros((rows, columns), np.float32)
+        self.is_shadow: Array = np.zeros((rows, columns), bool)
         self._reached: Pixels = np.zeros((rows, columns), np.uint8)
         self._clear_s: Grid = np.zeros((rows, columns), np.float32)  # seen without foreground
         self._since_check_s = self._unsettled_s = 0.0
@@ -80,6 +81,7 @@ class Foreground:
         if not cv2.countNonZero(moving) and not cv2.countNonZero(self.share):
             cv2.accumulateWeighted(half, self._background, follow)
             self._clear_s += elapsed_s
+            self.is_shadow[:] = False
             return
         picture = half.astype(np.float32)
         # It may spread, but not far from where something moved, or it would take in a lit wall.
@@ -92,7 +94,7 @@ class Foreground:
         difference -= light
         differs = above(np.abs(difference), _CONTRAST).astype(np.uint8)
         self.share = shrink(differs, 1) * (claimed & _is_outlined(difference))
-        self.contrast = shrink(difference, 1) * (self.share > 0)
+        self.is_shadow = shadows(difference, above(self.share, 0, 1) | moving)
         # A passer-by costs a bag a moment; a web or a crowd that never rests gains nothing.
         restless = grow(changed, 3)
         gained_s = restless * np.float32(-2 * elapsed_s) + np.float32(elapsed_s)

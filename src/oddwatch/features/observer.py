@@ -125,5 +125,5 @@ class _Run:
         if cv2.hasNonZero(foreground.share):
             packed[Plane.FOREGROUND] = foreground.share
             packed[Plane.DWELL] = foreground.dwell_s * TIME_STEPS
-            packed[Plane.CONTRAST] = foreground.contrast
+            packed[Plane.MOVING : Plane.DWELL + 1] *= ~foreground.is_shadow
         return packed

@@ -23,12 +23,11 @@ class Plane(IntEnum):
     FOREGROUND = 3
     DWELL = 4
     LOOK = 5
-    CONTRAST = 6
-    THING = 7
-    LOW = 8
-    LYING = 9
-    CHANGE = 10
-    OPENING = 11
+    THING = 6
+    LOW = 7
+    LYING = 8
+    CHANGE = 9
+    OPENING = 10
 
 
 def frame_spec(aspect: float) -> FrameSpec:
@@ -70,11 +69,6 @@ class Planes:
     def look(self) -> Grid:
         """Brightness, from 0 to 255 on a log scale."""
         return self._unpacked(Plane.LOOK, 1)
-
-    @cached_property
-    def contrast(self) -> Grid:
-        """How much brighter than the background, on the same scale."""
-        return self._unpacked(Plane.CONTRAST, 1)
 
     @property
     def things(self) -> Array:

@@ -14,7 +14,7 @@ from oddwatch.features.planes import Planes
 DIRECTIONS = 12
 LIGHT_BANDS = 6
 _BORDER = 3  # cells
-_SPEED_OFFSET_PX_PER_S = 10.0  # keeps the noise of slow flow from dominating the logarithm
+_SPEED_OFFSET_PX_PER_S = 7.0  # keeps the noise of slow flow from dominating the logarithm
 _HEADING_MIN_PX_PER_S = 6.0
 
 

@@ -19,7 +19,7 @@ _SPEED, _DIRECTION, _SOLID, _PLACE = range(4)
 _RIGHT, _DOWN, _PACE = range(3)
 _FADE_S = np.array([[0.35, 0.6, 0.6, 0.6], [1.5, 1.5, 1.5, 1.5]], np.float32)
 _FORGET_AFTER_S = 3.0
-_SPEED_ALLOWANCE, _MAX_EXCESS = 0.4, 4.3
+_SPEED_ALLOWANCE, _MAX_EXCESS = 0.4, 4.1
 _LYING_GROWS_S = 2.0
 # Leaves and webs move a lot and get nowhere.
 _WANDERING, _STRAIGHT = 0.3, 0.6  # distance covered over distance moved
@@ -139,8 +139,6 @@ class SceneStream:
         surprises[:, _DIRECTION] = expected.direction_surprise[direction, cells] * has_one
         surprises[:, _PLACE] = expected.place_surprise.take(cells) * solid
         surprises.clip(0, _MAX_EXCESS, out=surprises)
-        if len(cells):
-            surprises *= seen.things.substance[:, None]
         travel[:, [_RIGHT, _DOWN]] = velocity.reshape(-1, 2)[cells]
         travel[:, _PACE] = seen.speed_px_per_s
         return news

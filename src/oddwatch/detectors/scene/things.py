@@ -5,13 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from oddwatch.arrays import Array
-from oddwatch.features.cells import grow
 from oddwatch.features.planes import Planes
 
 _SPEED_OFFSET_PX_PER_S = 5.0
 _MIN_MOVING_CELLS = 5
 _FRESH_S = 2.0  # older foreground is not part of what moves
-_FAINT = 0.3  # of a thing's own contrast
 
 
 class Things:
@@ -58,12 +56,3 @@ class Things:
         mean = self.mean(right) + 1j * self.mean(down)
         apart = self.mean(np.abs(right + 1j * down - mean.take(self.of_cell)))
         return np.asarray(-np.log(apart / (np.abs(mean) + _SPEED_OFFSET_PX_PER_S) + 0.05))
-
-    @cached_property
-    def substance(self) -> Array:
-        """For each moving cell: 1, or less if it is a faint dark part of a strong thing."""
-        contrast = self._planes.contrast
-        strongest = grow(np.abs(contrast), 3).take(self._cells)
-        own = np.sqrt(self.mean(strongest * strongest)).take(self.of_cell)
-        share = np.minimum((strongest + 1) / (_FAINT * own + 1), 1)
-        return np.asarray(np.where(contrast.take(self._cells) < 0, share * share, 1))

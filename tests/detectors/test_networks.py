@@ -18,6 +18,8 @@ from oddwatch.detectors.networks.layers import SubpixelTranspose, table_1
 from oddwatch.detectors.networks.memae import MemoryAE
 from oddwatch.detectors.networks.memory import Memory, distinct_patterns, entropy
 from oddwatch.export.pictures import explain
+from oddwatch.features.picture import to_grey
+from oddwatch.video.scaling import resize
 
 
 @pytest.fixture(autouse=True)
@@ -82,9 +84,36 @@ def test_the_cell_is_equations_2_to_6():
 def test_attention_is_equations_7_and_8():
     states = np.random.default_rng(0).normal(0, 0.4, size=(5, 2, 4, 4)).astype(np.float32)
     alpha = softmax([state.ravel() @ states[-1].ravel() / 10 for state in states])
-    attended, weights = attend(list(torch.from_numpy(states)[:, None]))
+    attended, weights = attend(list(torch.from_numpy(states)[:, None]), as_a_whole=True)
     np.testing.assert_allclose(weights[0], alpha, atol=1e-6)
     np.testing.assert_allclose(attended[0], np.tensordot(alpha, states, 1), atol=1e-6)
+    alpha = softmax((states * states[-1]).sum(axis=1, keepdims=True) / 10, axis=0)
+    attended, _ = attend(list(torch.from_numpy(states)[:, None]))
+    np.testing.assert_allclose(attended[0], (alpha * states).sum(axis=0), atol=1e-6)
+
+
+@torch.no_grad()
+@pytest.mark.parametrize("name", ["crae", "hybrid"])
+def test_a_crop_and_a_whole_frame_agree(name):
+    """On what lies far enough from the crop's edges to see none of them."""
+    network, clip = registry.create(name).build().eval(), 3 * torch.randn(1, 5, 6, 16, 400)
+    whole, crop = (network(part).frames[..., :64] for part in (clip, clip[..., :240]))
+    torch.testing.assert_close(crop, whole)
+    network.attends_as_a_whole = True
+    whole, crop = (network(part).frames[..., :64] for part in (clip, clip[..., :240]))
+    assert not torch.allclose(crop, whole, atol=1e-6)
+
+
+def test_an_empty_view_is_not_run_through_the_network(camera):
+    model = oddwatch.learn(camera.film([], 4), detector="memae", settings={"steps": 2})
+    calls = []
+    model.scorer.network.register_forward_hook(lambda *_: calls.append(1))
+    stream, observer = model.scorer(), model.detector.observer()
+    spec = model.frame_spec
+    for picture, time_s in camera.film([], 5):
+        if (planes := observer.observe(resize(to_grey(picture), spec), time_s)) is not None:
+            assert stream.push(Observation(time_s, planes))
+    assert len(calls) < 10
 
 
 @torch.no_grad()
@@ -118,7 +147,7 @@ def test_both_kinds_of_collapse_are_measured():
     [
         CRAE,
         lambda: CRAE(table_1((8, 4, 4, 2)), attention=False),
-        lambda: MemoryCRAE(channels=1),
+        lambda: MemoryCRAE(table_1((8, 4, 4, 2))[1:3], channels=1),
     ],
 )
 def test_streaming_equals_the_plain_computation(build):

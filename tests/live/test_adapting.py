@@ -1,9 +1,14 @@
 """What a live camera learns, and what it must not."""
 
+import threading
+
 import numpy as np
 
 import oddwatch
+from oddwatch import Footage
 from oddwatch.demo import scenarios
+from oddwatch.detectors.networks.detectors import Memae
+from oddwatch.live import learners
 from oddwatch.store import events
 from oddwatch.store.retention import prune
 from oddwatch.web.reviewing import relearn, set_verdict, set_zones
@@ -126,3 +131,29 @@ def test_a_zone_that_is_drawn_applies_to_the_running_camera(tmp_path, model):
         assert not oddwatch.Results(tmp_path).events
         set_zones(tmp_path, drive.store, "drive", oddwatch.Zones())
         assert drive.show(0, 1, scenarios.trespasser(0), 11)
+
+
+def test_a_network_adapts_while_its_camera_goes_on(tmp_path, normal, monkeypatch):
+    monkeypatch.setattr("oddwatch.live.adapting.UPDATE_EVERY_S", 5)
+    path, may_finish = tmp_path / "given.model", threading.Event()
+    before = oddwatch.learn(
+        Footage(normal, end=10), path, detector="memae", settings={"steps": 5}, sensitivity=0.1
+    )
+    tune = Memae.tune
+    monkeypatch.setattr(Memae, "tune", lambda *given: may_finish.wait(60) and tune(*given))
+
+    def weights():
+        return oddwatch.load_model(tmp_path / "drive.model").state["network.memory.slots"]
+
+    with driveway(tmp_path, model=str(path)) as drive:
+
+        def pictures():
+            for picture, time_s in DAY.film(scenarios.walkers(45, seed=1), 45):
+                if time_s == 44:  # and so frames have gone on through the training
+                    assert np.array_equal(weights(), before.state["network.memory.slots"])
+                    may_finish.set()
+                    learners._TUNER.submit(int).result()
+                yield picture, time_s
+
+        drive.push(MONDAY_S, pictures())
+    assert 0 < np.abs(weights() - before.state["network.memory.slots"]).max() < 0.01

@@ -76,6 +76,7 @@ class Detector(ABC):
 
     history_s: ClassVar[float] = 2.0  # how far back a score reaches
     prefers_gpu: ClassVar[bool] = False
+    earlier_settings: ClassVar[Mapping[str, object]] = {}  # of models saved before these existed
 
     @property
     def is_on_gpu(self) -> bool:
@@ -98,7 +99,7 @@ class Detector(ABC):
 
     def observer(self) -> Observer:
         """The part of the work that needs no model. Made anew after each break in the footage."""
-        return _PlainPixels()
+        return PlainPixels()
 
     @abstractmethod
     def fit(self, stretches: Sequence[Stretch], fitting: Fitting) -> State: ...
@@ -106,6 +107,10 @@ class Detector(ABC):
     @abstractmethod
     def scorer(self, state: State) -> Scorer:
         """Prepare the state for use, once for any number of streams."""
+
+    def tune(self, state: State, stretches: Sequence[Stretch]) -> State:
+        """The state after a little more ordinary footage. If this is overridden, a watch adapts."""
+        return state
 
     def training_steps(self, state: State) -> int | None:
         return None
@@ -136,6 +141,6 @@ class MergingDetector(Detector):
         return {name: sum(state[name] * weight for state, weight in pairs) for name in states[0]}  # type: ignore[misc]
 
 
-class _PlainPixels:
+class PlainPixels:
     def observe(self, pixels: Pixels, time_s: float) -> Array:
         return pixels

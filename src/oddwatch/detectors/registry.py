@@ -44,8 +44,8 @@ def create_stored(
 ) -> Detector | None:
     """None if a file names code that is neither ours nor `trusted`."""
     if trusted and name_of(given := create(trusted)) == name:
-        return create(given, settings)
-    return create(name, settings) if name in BUILT_IN else None
+        return create(given, {**given.earlier_settings, **settings})
+    return create(name, {**_find(name).earlier_settings, **settings}) if name in BUILT_IN else None
 
 
 def create_each(detectors: Sequence[str | Detector], settings: Mapping[str, Any]) -> list[Detector]:

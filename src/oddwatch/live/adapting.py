@@ -3,14 +3,15 @@
 import math
 from collections import deque
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oddwatch.analysis.health import ViewCollector
 from oddwatch.arrays import Pixels
-from oddwatch.detectors.contract import Fitting, MergingDetector, Observation, State
+from oddwatch.detectors.contract import Detector, Observation
 from oddwatch.events.samples import Condition, Sample
+from oddwatch.live.learners import Learner
 from oddwatch.model.calibration import Calibration
 from oddwatch.model.model import Model
 from oddwatch.model.views import summarise
@@ -25,20 +26,19 @@ _MAX_RAW_ROWS = 30_000
 
 
 class _Fitted(NamedTuple):
-    state: State
+    part: object
     start_s: float
     end_s: float
 
 
 class Adapter:
-    def __init__(self, detector: MergingDetector) -> None:
-        self._detector = detector
+    def __init__(self, detector: Detector, learner: Learner[Any]) -> None:
+        self._detector, self._learner = detector, learner
         self._leads_s = [cue.episode_s for cue in detector.cues.values()]
         self._waiting: deque[tuple[Observation, Pixels]] = deque()
         self._stretch: list[Observation] = []
         self._collector = ViewCollector()
         self._recent: deque[_Fitted] = deque()  # may yet prove to be how an anomaly began
-        self._state: State | None = None
         self._raw: list[list[float]] = []
         self._seconds = 0.0
 
@@ -78,9 +78,9 @@ class Adapter:
 
     def update(self, model: Model) -> Model:
         """The model with everything ordinary since the last update."""
-        if self._state is None or not self._raw:
-            return model
         profile, keep = model.profile, math.exp(-self._seconds / MEMORY_S)
+        if not self._raw or (state := self._learner.updated(model.state, keep)) is None:
+            return model
         # Capped, so that only alarms that keep coming can raise the level, and slowly.
         caps = [math.inf, *(_MAX_RISE * scale.level for scale in model.scales.values())]
         recent = Calibration.of(np.minimum(self._raw, caps), self._detector.cues)
@@ -91,8 +91,7 @@ class Adapter:
             calibration=Calibration.join([profile.calibration, recent]).limited_to(MEMORY_S),
             views=summarise((*faded_views, *self._collector.views)),
         )
-        state = self._detector.merge([model.state, self._state], [keep, 1.0])
-        self._state, self._raw, self._seconds, self._collector.views = None, [], 0.0, []
+        self._raw, self._seconds, self._collector.views = [], 0.0, []
         return Model(self._detector, state, profile)
 
     def _break_off(self) -> None:
@@ -101,15 +100,13 @@ class Adapter:
 
     def _fit(self) -> None:
         if stretch := self._stretch:
-            state = self._detector.fit([stretch], Fitting())
-            self._recent.append(_Fitted(state, stretch[0].time_s, stretch[-1].time_s))
+            part = self._learner.part(stretch)
+            self._recent.append(_Fitted(part, stretch[0].time_s, stretch[-1].time_s))
             self._stretch = []
         del self._raw[:-_MAX_RAW_ROWS]
 
     def _accept(self, until_s: float) -> None:
         while self._recent and self._recent[0].end_s < until_s:
-            state, start_s, end_s = self._recent.popleft()
-            self._state = (
-                state if self._state is None else self._detector.merge([self._state, state])
-            )
+            part, start_s, end_s = self._recent.popleft()
+            self._learner.add(part)
             self._seconds += end_s - start_s

@@ -7,7 +7,6 @@ from functools import partial
 from oddwatch.analysis.monitor import Analyser
 from oddwatch.arrays import Array, Box, Grid
 from oddwatch.detectors import registry
-from oddwatch.detectors.contract import MergingDetector
 from oddwatch.errors import cause_of
 from oddwatch.events.event import UNUSUAL
 from oddwatch.events.samples import ALARM_LEVEL, RELEASE_LEVEL, Condition
@@ -16,6 +15,7 @@ from oddwatch.live.adapting import LASTING_S, Adapter
 from oddwatch.live.config import CameraConfig
 from oddwatch.live.event_log import EventLog, PictureSource
 from oddwatch.live.first_model import FirstModel
+from oddwatch.live.learners import learner_for
 from oddwatch.live.model_files import ModelFiles
 from oddwatch.live.score_log import ScoreLog
 from oddwatch.live.site import Site
@@ -141,8 +141,8 @@ class Watcher:
     def _begin(self) -> _Session:
         model, detector = self._tuned(), self._detector
         adapter, adapting_cues = None, None
-        if self._config.adapt and isinstance(detector, MergingDetector):
-            adapter, adapting_cues = Adapter(detector), detector.cues
+        if self._config.adapt and (learner := learner_for(detector)):
+            adapter, adapting_cues = Adapter(detector, learner), detector.cues
         score_log = ScoreLog(self._site, self.name, self._clock_s, model.reasons)
         return _Session(
             score_log,
@@ -171,8 +171,10 @@ class Watcher:
                     observed.observation, frame.pixels, sample, cues if is_anomalous else None
                 )
             if adapter.is_due and not is_anomalous and sample.condition < Condition.COVERED:
+                before = self._model
                 self._adapt(adapter)
-                session.analyser.use(self._tuned())
+                if self._model is not before:
+                    session.analyser.use(self._tuned())
 
     def _adapt(self, adapter: Adapter) -> None:
         if self._model and (updated := adapter.update(self._model)) is not self._model:

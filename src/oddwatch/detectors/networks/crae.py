@@ -23,9 +23,11 @@ class CRAE(nn.Module):
         channels: int = 1,
         frames_out: int = 5,
         attention: bool = True,
+        attends_as_a_whole: bool = False,
     ) -> None:
         super().__init__()
         self.channels, self.attention = channels, attention
+        self.attends_as_a_whole = attends_as_a_whole
         widths = [level.width for level in levels]
         below = [channels, *widths[:-1]]
         self.encoder = nn.ModuleList(level.down(n) for level, n in zip(levels, below, strict=True))
@@ -60,7 +62,9 @@ class CRAE(nn.Module):
         """Equations 7 to 9, from each level's hidden state at each step."""
         states, attention = [], []
         for steps in hiddens:
-            state, weights = attend(steps if self.attention else steps[-1:])
+            state, weights = attend(
+                steps if self.attention else steps[-1:], as_a_whole=self.attends_as_a_whole
+            )
             states.append(state)
             attention.append(weights)
         states, recalls = self.recall(states)
@@ -80,34 +84,33 @@ class CRAE(nn.Module):
 class SlidingCRAE:
     """The same result as `forward` on each window, at under half the work.
 
-    A frame is encoded and convolved into gates once, not once for each window that holds it, and
-    a window's first step skips convolving a hidden state that is all zeros.
+    A frame is encoded and convolved into gates once, not once for each window that holds it.
+    All those windows then take their step as one batch, the youngest first.
     """
 
     def __init__(self, network: CRAE, steps: int) -> None:
-        self._network = network
+        self._network, self._steps = network, steps
         self._lstms = [lstm for lstm in network.recurrent if isinstance(lstm, PeepholeConvLSTM)]
-        self._gates: deque[list[Tensor]] = deque(maxlen=steps)
+        self._hiddens: list[deque[Tensor]] = [deque(maxlen=steps) for _ in self._lstms]
+        self._cells: dict[int, Tensor] = {}
 
     def push(self, frame: Tensor) -> Reconstruction | None:
-        """`frame` is (batch, channels, height, width). None until a window is full."""
-        network = self._network
-        features = network.encode(frame)
-        self._gates.append(
-            [lstm.from_input(x) for lstm, x in zip(self._lstms, features, strict=True)]
-        )
-        if len(self._gates) != self._gates.maxlen:
+        """`frame` is (1, channels, height, width). None until a window is full."""
+        features = self._network.encode(frame)
+        for level, (lstm, x, hiddens) in enumerate(
+            zip(self._lstms, features, self._hiddens, strict=True)
+        ):
+            gates, cell = lstm.from_input(x), torch.zeros_like(x)
+            if hiddens:
+                going_on = slice(self._steps - 1)
+                gates = torch.cat((gates, gates + lstm.from_hidden(hiddens[-1][going_on])))
+                cell = torch.cat((cell, self._cells[level][going_on]))
+            hidden, self._cells[level] = lstm.update(gates, cell)
+            hiddens.append(hidden)
+        if len(self._hiddens[0]) < self._steps:
             return None
-        hiddens = []
-        for level, lstm in enumerate(self._lstms):
-            steps: list[Tensor] = []
-            cell = torch.zeros_like(features[level])
-            for gates in self._gates:
-                summed = lstm.from_hidden(steps[-1]).add_(gates[level]) if steps else gates[level]
-                hidden, cell = lstm.update(summed, cell)
-                steps.append(hidden)
-            hiddens.append(steps)
-        return network.decode(hiddens, frame.shape[-2:])
+        oldest = [[batch[age : age + 1] for age, batch in enumerate(h)] for h in self._hiddens]
+        return self._network.decode(oldest, frame.shape[-2:])
 
 
 class PeepholeConvLSTM(nn.Module):
@@ -132,11 +135,13 @@ class PeepholeConvLSTM(nn.Module):
         return o * cell.tanh(), cell
 
 
-def attend(hiddens: list[Tensor]) -> tuple[Tensor, Tensor]:
-    """The states weighed by their likeness to the last one, and the weights (batch, time)."""
-    likeness = torch.stack([(hidden * hiddens[-1]).sum((1, 2, 3)) for hidden in hiddens], dim=1)
-    weights = (likeness.float() / ATTENTION_SCALE).softmax(dim=1)
-    attended = hiddens[0] * weights[:, 0, None, None, None]
-    for step, hidden in enumerate(hiddens[1:], 1):
-        attended = torch.addcmul(attended, hidden, weights[:, step, None, None, None])
-    return attended, weights
+def attend(hiddens: list[Tensor], *, as_a_whole: bool = False) -> tuple[Tensor, Tensor]:
+    """The states weighed by their likeness to the last one, and the mean weights (batch, time).
+
+    Each position attends by itself. Summed over the whole map, as in equation 7, likeness grows
+    with the map's size, so a crop and a frame disagree, and the last step takes all the weight.
+    """
+    steps = torch.stack(hiddens)  # (time, batch, width, height, width)
+    likeness = (steps * hiddens[-1]).sum((2, 3, 4) if as_a_whole else 2, keepdim=True)
+    weights = (likeness.float() / ATTENTION_SCALE).softmax(dim=0)
+    return (steps * weights.to(steps.dtype)).sum(dim=0), weights.mean(dim=(2, 3, 4)).T

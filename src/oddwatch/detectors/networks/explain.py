@@ -16,7 +16,7 @@ def draw_workings(trained: Trained, window: Array) -> Pixels:
     rebuilt = trained.rebuild(window)
     frame, output = window[-1], rebuilt.frames[0, -1].float().cpu().numpy()
     low, high = float(frame[0].min()), float(frame[0].max())
-    error = trained.error(frame, rebuilt)
+    error = np.max(list(trained.maps(frame, rebuilt).values()), axis=0)
     heat = cv2.applyColorMap(_to_bytes(error, 0, float(error.max())), cv2.COLORMAP_INFERNO)
     panels = [
         _panel("input", _to_bytes(frame[0], low, high)),

@@ -8,21 +8,26 @@ from oddwatch.detectors.networks.crae import CRAE
 from oddwatch.detectors.networks.layers import Level, Recall
 from oddwatch.detectors.networks.memory import Memory
 
-LEVELS = (Level(12, 3, 2, 1), Level(24, 3, 2, 1))
-
 
 class MemoryCRAE(CRAE):
     """Every level passes through a memory, so no skip connection can copy the input."""
 
     def __init__(
         self,
-        levels: Sequence[Level] = LEVELS,
+        levels: Sequence[Level],
         *,
-        channels: int = 4,
+        channels: int,
         slots: int = 100,
         attention: bool = True,
+        attends_as_a_whole: bool = False,
     ) -> None:
-        super().__init__(levels, channels=channels, frames_out=1, attention=attention)
+        super().__init__(
+            levels,
+            channels=channels,
+            frames_out=1,
+            attention=attention,
+            attends_as_a_whole=attends_as_a_whole,
+        )
         self.memories = nn.ModuleList(Memory(slots, level.width) for level in levels if slots)
 
     def recall(self, states: list[Tensor]) -> tuple[list[Tensor], list[Recall]]:

@@ -1,66 +1,75 @@
-"""What each network looks at: observations as float arrays of (channels, height, width)."""
+"""What a network is shown, and what its error then means."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from typing import ClassVar
 
-import cv2
 import numpy as np
+from torch import Tensor
 
-from oddwatch.arrays import Array, Pixels
-from oddwatch.detectors.contract import Observation, State, Stretch
-from oddwatch.detectors.scene.expectations import Expectations
-from oddwatch.detectors.scene.measures import Measures
-from oddwatch.detectors.scene.memory import remember
+from oddwatch.arrays import Array
+from oddwatch.detectors.contract import (
+    Cue,
+    Maps,
+    Observation,
+    Observer,
+    PlainPixels,
+    State,
+    Stretch,
+)
+from oddwatch.detectors.networks.layers import Reconstruction
+from oddwatch.video.frames import FrameSpec
 
-_CHANGE_UNIT = 32.0  # grey levels; a walker's edge is about one unit
+type Prepare = Callable[[Observation], Array]  # to float32 (channels, height, width)
 
-
-class Input(Protocol):
-    def __call__(self, observation: Observation) -> Array: ...
-
-
-def grey_levels(observation: Observation) -> Array:
-    return np.asarray(observation.planes[None] / np.float32(255))
-
-
-def changes(observation: Observation) -> Array:
-    return np.asarray(observation.planes[None] / np.float32(_CHANGE_UNIT))
-
-
-class ChangeObserver:
-    """Each frame less the one before, so that minutes of training are not spent on the backdrop."""
-
-    def __init__(self) -> None:
-        self._before: Pixels | None = None
-
-    def observe(self, pixels: Pixels, time_s: float) -> Array | None:
-        before, self._before = self._before, pixels
-        return None if before is None else cv2.subtract(pixels, before, dtype=cv2.CV_8S)
+REASON = "Unlike anything that the network learned to rebuild"
+_MEAN_EVERY = 5  # frames
 
 
-class PlacePlanes:
-    """`scene`'s planes, each against what its place has seen, which takes perspective out."""
+class Input(ABC):
+    cues: ClassVar[Mapping[str, Cue]]
+    fades_s: ClassVar[Mapping[str, float]] = {}  # by cue: over how much of the past it is averaged
 
-    PREFIX = "place."
+    @abstractmethod
+    def frame_spec(self, aspect: float) -> FrameSpec: ...
 
-    def __init__(self, state: State) -> None:
-        memory = {
-            n.removeprefix(self.PREFIX): a for n, a in state.items() if n.startswith(self.PREFIX)
-        }
-        self._speed = Expectations(memory).speed
+    def observer(self) -> Observer:
+        return PlainPixels()
 
-    @classmethod
-    def fit(cls, stretches: Sequence[Stretch]) -> State:
-        return {cls.PREFIX + name: array for name, array in remember(stretches).items()}
+    def fit(self, stretches: Sequence[Stretch]) -> State:
+        """Sums, so that those of more footage simply add."""
+        return {}
 
-    def __call__(self, observation: Observation) -> Array:
-        """Speed beyond the usual, velocity in units of the usual speed, and foreground."""
-        seen = Measures(observation)
-        planes, cells = seen.planes, seen.cells
-        result = np.zeros((4, planes.moving.size), np.float32)
-        usual = 2 * np.exp(self._speed.mean.take(cells).clip(max=20))
-        result[0, cells] = self._speed.excess(seen.log_speed, cells).clip(0, 5)
-        result[1, cells] = (planes.right_px_per_s.take(cells) / usual).clip(-2, 2)
-        result[2, cells] = (planes.down_px_per_s.take(cells) / usual).clip(-2, 2)
-        result[3] = planes.foreground.ravel() / 2
-        return result.reshape(4, *planes.moving.shape)
+    @abstractmethod
+    def preparer(self, state: State) -> Prepare: ...
+
+    @abstractmethod
+    def maps(self, error: Array, rebuilt: Reconstruction, state: State) -> Maps:
+        """`error` is the newest frame less its reconstruction."""
+
+    def spoiled(self, windows: Tensor, random: np.random.Generator) -> Tensor:
+        """What the network is shown in training, when `windows` is what it should rebuild."""
+        return windows
+
+
+class GreyLevels(Input):
+    """The papers' input, less the mean frame. Their score sums absolute errors."""
+
+    cues: ClassVar[Mapping[str, Cue]] = {"error": Cue(REASON, pooling="mean")}
+
+    def frame_spec(self, aspect: float) -> FrameSpec:
+        return FrameSpec(227, 227)
+
+    def fit(self, stretches: Sequence[Stretch]) -> State:
+        frames = chain.from_iterable(stretch[::_MEAN_EVERY] for stretch in stretches)
+        sums = sum(np.stack((np.ones(seen.planes.shape), seen.planes)) for seen in frames)
+        return {"grey": np.asarray(sums)}
+
+    def preparer(self, state: State) -> Prepare:
+        count, total = state.get("grey", (1, 0))
+        mean = np.float32(total / count)
+        return lambda seen: (seen.planes[None] - mean) / np.float32(255)
+
+    def maps(self, error: Array, rebuilt: Reconstruction, state: State) -> Maps:
+        return {"error": np.abs(error[0])}

@@ -4,20 +4,24 @@ from dataclasses import dataclass
 
 import torch
 
+from oddwatch.detectors.networks.inputs import Input
+from oddwatch.detectors.networks.layers import Level
 from oddwatch.errors import UsageError
 
 
 @dataclass(frozen=True)
 class Recipe:
+    input: Input
+    levels: tuple[Level, ...]
     steps_in: int  # frames that the network sees
     training_steps: int
     batch: int
     learning_rate: float
-    crop: int | None = None  # train on squares of this side, cut around motion
+    channels: int = 1
+    crop: int | None = None  # train on squares of this side
     predicts: bool = False  # the target is the frame after the input, not the input
-    by_the_paper: bool = False  # summed error; no early stopping, smoothing or scaling by place
+    by_the_paper: bool = False  # a fixed schedule on any windows, and all of them rebuilt
     decay_epochs: int | None = None  # the learning rate falls by a tenth after this many
-    cell_px: int = 4  # input pixels to a side of one cell of the heat map
 
     @property
     def window(self) -> int:

@@ -55,9 +55,7 @@ def train(
     checkpoint = Checkpoint(fitting.checkpoints, network, optimiser)
     reached = checkpoint.resume()
     stops_early = len(held_out) > 0 and not recipe.by_the_paper
-    held_out_batch = (
-        held_out.batch(_HELD_OUT_WINDOWS, np.random.default_rng(seed)) if stops_early else None
-    )
+    checked = _batch(held_out, recipe, _HELD_OUT_WINDOWS, seed) if stops_early else None
     began_s = time.monotonic() - reached.elapsed_s
     saved_s = reached.elapsed_s
     try:
@@ -67,8 +65,8 @@ def train(
                     recipe, spent, reached.step * recipe.batch / len(windows)
                 )
             # Seeding each step by its number makes a resumed run the same as an unbroken one.
-            batch = windows.batch(recipe.batch, np.random.default_rng((seed, reached.step)))
-            loss, rebuilt = _loss(network.train(), recipe, batch.to(device))
+            shown, batch = _batch(windows, recipe, recipe.batch, (seed, reached.step))
+            loss, rebuilt = _loss(network.train(), recipe, shown, batch)
             optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             optimiser.step()
@@ -77,11 +75,9 @@ def train(
             _check_not_diverged(loss.item(), reached)
             if reached.step % _CHECK_EVERY_STEPS == 0 or budget.spent(reached) >= 1:
                 _check_memory(rebuilt, batch, reached)
-                if held_out_batch is not None:
+                if checked is not None:
                     with torch.no_grad():
-                        checkpoint.note_loss(
-                            _loss(network.eval(), recipe, held_out_batch.to(device))[0].item()
-                        )
+                        checkpoint.note_loss(_loss(network.eval(), recipe, *checked)[0].item())
             if reached.elapsed_s - saved_s > _SAVE_EVERY_S:
                 saved_s = reached.elapsed_s
                 checkpoint.save()
@@ -97,14 +93,25 @@ def train(
     return reached
 
 
-def _loss(network: nn.Module, recipe: Recipe, windows: Tensor) -> tuple[Tensor, Reconstruction]:
-    """CR-AE's equation 10, plus Memory AE's entropy term; both per pixel, which Adam ignores."""
+def _batch(
+    windows: Windows, recipe: Recipe, size: int, seed: int | tuple[int, int]
+) -> tuple[Tensor, Tensor]:
+    """What the network is shown, and what it should rebuild."""
+    random = np.random.default_rng(seed)
+    batch = windows.batch(size, random)
+    return recipe.input.spoiled(batch, random), batch
+
+
+def _loss(
+    network: nn.Module, recipe: Recipe, shown: Tensor, windows: Tensor
+) -> tuple[Tensor, Reconstruction]:
+    """CR-AE's equation 10, plus Memory AE's entropy term; both over the pixel count."""
     with precision(windows.device):
-        rebuilt: Reconstruction = network(windows[:, : recipe.steps_in])
+        rebuilt: Reconstruction = network(shown[:, : recipe.steps_in])
     target = windows[:, -rebuilt.frames.shape[1] :]
     loss = (rebuilt.frames.float() - target).square().mean()
     for recall in rebuilt.recalls:
-        loss = loss + ENTROPY_WEIGHT * entropy(recall.weights).mean()
+        loss = loss + ENTROPY_WEIGHT * entropy(recall.weights).sum() / target.numel()
     return loss, rebuilt
 
 

@@ -38,10 +38,7 @@ class Standing:
         self._seen_s += elapsed_s
         if self._is_idle and not len(slow):
             return None
-        difference = _difference(seen, self._look)
-        excess = (np.abs(difference) / self._look.deviation - _ALLOWANCE).clip(0, _MAX_EXCESS)
-        if cv2.countNonZero(excess) > _MAX_UNFAMILIAR * excess.size:
-            excess[:] = 0
+        excess = unfamiliar(seen, self._look)
         fidgets = np.zeros(excess.shape, np.uint8)
         fidgets.put(slow, excess.take(slow) > 0)
         cv2.accumulateWeighted(
@@ -83,6 +80,12 @@ def found_there(seen: Measures, expected: Expectations) -> Grid | None:
             if is_still[own].mean() > 0.85 and expected.is_path[own].mean() > 0.5:
                 found[own] = _FOUND
     return found
+
+
+def unfamiliar(seen: Measures, look: Spread) -> Grid:
+    """How far each cell is from its usual look, in deviations beyond an allowance."""
+    excess = (np.abs(_difference(seen, look)) / look.deviation - _ALLOWANCE).clip(0, _MAX_EXCESS)
+    return np.asarray(excess * (cv2.countNonZero(excess) <= _MAX_UNFAMILIAR * excess.size))
 
 
 def _difference(seen: Measures, look: Spread) -> Grid:

@@ -17,24 +17,21 @@ from oddwatch.detectors import registry
 from oddwatch.wording import counted
 
 DETECTORS = ("scene", "hybrid", "crae", "memae", "difference")
-MEMORY_SIZES = (0, 100, 500, 1000, 2000)
-PAPER_MINUTES = 8
+SEEDS = (0, 1, 2)
+ABLATED_SCENES = ("Ped2", "Avenue")
 ABLATIONS = {
     "`crae`": "crae",
     "`crae`, no attention": "crae attention=false",
+    "`memae`": "memae",
+    "`memae`, no memory": "memae memory_size=0",
     "`hybrid`": "hybrid",
     "`hybrid`, no attention": "hybrid attention=false",
     "`hybrid`, no memory": "hybrid memory_size=0",
+    "`memae`, all but untrained": "memae steps=1",
 }
+MEMORY_SIZES = (100, 1000, 2000)
 PAPER_RUNS = {
-    f"crae preset=paper minutes={PAPER_MINUTES} on Ped2": "95.6",
-    f"memae preset=paper minutes={PAPER_MINUTES} on Ped2": "-",
-    f"memae preset=paper minutes={PAPER_MINUTES} on Avenue": "85.7",
-    "crae on Ped2": "95.6",
-    "memae on Ped2": "-",
-    "memae on Avenue": "85.7",
-    "hybrid on Ped2": "-",
-    "hybrid on Avenue": "-",
+    "crae preset=paper on Ped2": "95.6",
 }
 DETAILS = {"frame_auc_per_clip_scaled": "Offline AUC", "eer": "EER", "rbdc": "RBDC", "tbdc": "TBDC"}
 PROTOCOLS = {
@@ -44,16 +41,23 @@ PROTOCOLS = {
 }
 
 
-def memae(size: int) -> str:
+def seeded(entrant: str, seed: int) -> str:
+    return f"{entrant} seed={seed}" if seed else entrant
+
+
+def sized(size: int) -> str:
     return "memae" if size == 1000 else f"memae memory_size={size}"
 
 
 def runs() -> list[str]:
     names = [f"{detector} on {scene}" for detector in DETECTORS for scene in SCENES]
     names += [
-        f"{entrant} on {scene}" for entrant in ABLATIONS.values() for scene in ("Ped2", "Ped1")
+        f"{seeded(entrant, seed)} on {scene}"
+        for scene in ABLATED_SCENES[::-1]
+        for seed in SEEDS
+        for entrant in ABLATIONS.values()
     ]
-    names += [f"{memae(n)} on {scene}" for n in MEMORY_SIZES for scene in ("Ped2", "Avenue")]
+    names += [f"{sized(size)} on Avenue" for size in MEMORY_SIZES]
     names += [f"scene on Ped1 {half}" for half in ("odd", "even")]
     return list(dict.fromkeys([*names, *PAPER_RUNS, "scene on Ped1 alone"]))
 
@@ -90,6 +94,12 @@ def auc(name: str) -> str:
     return percent(figures("accuracy")[name]["frame_auc"])
 
 
+def spread(entrant: str, scene: str) -> str:
+    known = figures("accuracy")
+    aucs = [known[f"{seeded(entrant, seed)} on {scene}"]["frame_auc"] for seed in SEEDS]
+    return f"{percent(sum(aucs) / len(aucs))} ({percent(min(aucs))} to {percent(max(aucs))})"
+
+
 def write_accuracy_page() -> None:
     page = "docs/accuracy.md"
     rows = [[f"`{name}`", *(auc(f"{name} on {scene}") for scene in SCENES)] for name in DETECTORS]
@@ -122,13 +132,14 @@ def write_papers_page() -> None:
         rows.append([f"`{network}`", preset, scene, cost, *cells, claim])
     write_table(page, "claims", rows)
 
-    rows = [[label, auc(f"{a} on Ped2"), auc(f"{a} on Ped1")] for label, a in ABLATIONS.items()]
-    write_table(page, "ablations", [["Live AUC", "Ped2", "Ped1"], *rows])
-
-    rows = [["`memae`, live AUC", "No memory", *MEMORY_SIZES[1:]]]
-    for scene in ("Ped2", "Avenue"):
-        rows.append([scene, *(auc(f"{memae(size)} on {scene}") for size in MEMORY_SIZES)])
-    write_table(page, "memory-sizes", rows)
+    rows = [
+        [label, *(spread(a, scene) for scene in ABLATED_SCENES)] for label, a in ABLATIONS.items()
+    ]
+    write_table(
+        page, "ablations", [["Live AUC: mean (range) of three seeds", *ABLATED_SCENES], *rows]
+    )
+    row = ["`memae` on Avenue", *(auc(f"{sized(size)} on Avenue") for size in MEMORY_SIZES)]
+    write_table(page, "memory-sizes", [["Slots", *MEMORY_SIZES], row])
 
 
 if __name__ == "__main__":

@@ -3,15 +3,21 @@
 python -m benchmarks.alarms [PATTERN]
 """
 
-import tempfile
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 import oddwatch
 from benchmarks.common import WORK, figures, run, write_table
+from oddwatch.analysis.pipeline import Pipeline
 from oddwatch.demo import scenarios
 from oddwatch.demo.camera import Camera
+from oddwatch.events.builder import EventBuilder
+from oddwatch.events.samples import Block
+from oddwatch.events.tracks import Paths
+from oddwatch.video import reader
+from oddwatch.video.frames import Span
 
 CAMERA = Camera(width=368, height=208, fps=5)
 RATES = (20, 6, 2)
@@ -39,12 +45,24 @@ def varied_walkers(hours: float, seed: int) -> list:
 
 def promise(hours: float = 3) -> dict:
     model = oddwatch.learn(filmed("walkers-a", CAMERA, varied_walkers(hours, 1), hours))
-    footage, observed = filmed("walkers-bb", CAMERA, varied_walkers(hours, 2), hours), {}
-    with tempfile.TemporaryDirectory() as folder:
-        for rate in RATES:
-            options = {"model": model, "false_alarms_per_hour": rate, "clips": False}
-            (camera,) = oddwatch.scan(footage, f"{folder}/{rate}", **options).cameras
-            observed[str(rate)] = camera.unusual_events / hours
+    footage = filmed("walkers-bb", CAMERA, varied_walkers(hours, 2), hours)
+    # One pass serves all rates, since they differ only in how regions are scaled.
+    loosest, cues = model.with_alarm(None, max(RATES)), list(model.reasons)
+    pipeline, paths, samples = Pipeline(loosest), Paths(), []
+    for frame, _ in reader.pictures(reader.probe(footage), model.frame_spec, Span()):
+        sample = pipeline.score(frame, pipeline.observe(frame, frame.time_s, None, ""))
+        paths.add(sample)
+        samples.append(replace(sample, positions=()))
+    observed = {}
+    for rate in RATES:
+        block, scales = Block.of(samples), model.with_alarm(None, rate).scales
+        for number, cue in enumerate(cues):
+            own = block.regions["cue"] == number
+            raw = loosest.scales[cue].raw(block.regions["score"][own])
+            block.regions["score"][own] = list(map(scales[cue], raw.tolist()))
+        builder = EventBuilder(model.reasons, cache(paths.track))
+        events = builder.push(block) + builder.finish()
+        observed[str(rate)] = sum(event.kind == "unusual" for event in events) / hours
     return observed
 
 

@@ -111,3 +111,25 @@ def test_an_old_store_that_may_not_be_written_still_opens(tmp_path, monkeypatch)
     )
     assert_whole(tmp_path)
     assert (tmp_path / "oddwatch.db").read_bytes() == before
+
+
+def test_a_scene_model_of_format_1_takes_more_footage_and_judges_no_gait_it_never_saw(
+    camera, tmp_path
+):
+    model = oddwatch.load_model(unpack("1.model", tmp_path / "a.model"))
+    monitor = oddwatch.Monitor(model)
+    readings = [monitor.push(*timed) for timed in camera.film(scenarios.walkers(8, seed=7), 8)]
+    assert max(reading.score for reading in readings[5:]) < 0.7
+    updated = oddwatch.learn(camera.film(scenarios.walkers(8, seed=8), 8), update=model)
+    assert (
+        updated.state["breadth"].any()
+        and updated.state["speed"][0].sum() > model.state["speed"][0].sum()
+    )
+
+
+@pytest.mark.parametrize("name", ["crae", "memae", "hybrid"])
+def test_networks_of_format_1(camera, tmp_path, name):
+    monitor = oddwatch.Monitor(unpack(f"1-{name}.model", tmp_path / "a.model"))
+    sprites = [scenarios.crossing(-3, 0.7, rightward=True), *scenarios.runner(2.5)]
+    scores = [monitor.push(*timed).score for timed in camera.film(sprites, 5)]
+    assert max(scores[30:]) > 1.15 * max(scores[8:22]) > 0

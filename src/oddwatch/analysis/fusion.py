@@ -74,7 +74,8 @@ class Fusion:
                 continue
             is_one = cue.pooling == "mean" or score < KEPT_LEVEL
             lowest = np.inf if is_one else self._lowest[name]
-            for peak, track, box in islice(finder.find(grid, lowest), _MAX_REGIONS):
+            found = finder.find(grid, lowest, is_exact=cue.tells != "manner")
+            for peak, track, box in islice(found, _MAX_REGIONS):
                 regions.append(
                     Scored(track, number, score if is_one else self._scales[name](peak), box)
                 )

@@ -24,19 +24,24 @@ class RegionFinder:
         self._tracked = tracked
         self._owners: Array | None = None
 
-    def find(self, grid: Grid, lowest: float) -> Iterator[tuple[float, int, Box]]:
-        """The highest peak, then others down to `lowest`: each with its track and its box."""
+    def find(
+        self, grid: Grid, lowest: float, *, is_exact: bool = False
+    ) -> Iterator[tuple[float, int, Box]]:
+        """The highest peak, then others down to `lowest`: each with its track and its box.
+
+        An exact map gives the box itself; any other is blurred, so its thing's box is better.
+        """
         owners, (rows, columns) = self._owners_of(grid.shape), grid.shape
         _, peak, _, (x, y) = cv2.minMaxLoc(grid)
         peaks = None
         while True:
             owner = int(owners[y, x])
-            is_own = (owners == owner) | (owners == 0)
+            is_own = (owners == owner) | (owners == 0) | is_exact
             strong = ((grid >= _REGION_LEVEL * peak) & is_own).view(np.uint8)
             left, top, width, height = cv2.floodFill(strong, None, (x, y), (2,), flags=8)[3]
             box = left / columns, top / rows, (left + width) / columns, (top + height) / rows
-            track, box, is_whole = self._on_track(owner, box)
-            yield peak, track, box
+            track, fitted, is_whole = self._on_track(owner, box)
+            yield peak, track, box if is_exact else fitted
             if lowest > peak:
                 return
             if peaks is None:

@@ -30,7 +30,7 @@ CLIP_RATE_HZ = 12.5
 PADDING_S, MAX_CLIP_S = 2.0, 60.0
 _MAX_TROUBLE_CLIP_S = 10.0
 _BOX_LINGERS_S = 0.3
-_BEFORE_CHANGE_S = 1.2
+_BEFORE_CHANGE_S = 1.8
 
 
 def clip_span(event: Event, longest_s: float = MAX_CLIP_S, before_s: float = PADDING_S) -> Span:

@@ -12,10 +12,11 @@ from oddwatch.arrays import Array, Grid, Pixels
 from oddwatch.features.cells import Cells, above, enlarge, grow, magnitude, median, shrink
 from oddwatch.features.foreground import MAX_DWELL_S
 
-_CHECK_EVERY_S = 0.25
+_CHECK_EVERY_S, _IDLE_CHECK_EVERY_S = 0.25, 0.5
 _STILL_S = 1.0
 _RESTED_S = 1.5  # what was never still for this long was no fixture, and so cannot be removed
 _PARKED_S = 8.0
+_FOLLOW_S = 5.0
 _OPENING_S, _SETTLING_S = 2.0, 0.5
 _SHOWN_FRAMES = 4  # enough to make an event
 _MIN_CELLS, _MIN_SIDE, _MIN_FILL, _MAX_SHARE = 10, 3, 0.15, 0.3
@@ -58,7 +59,8 @@ class Changes:
             self._last_s.put(cells, now_s)
         if cv2.hasNonZero(moving):
             self._is_visited |= grow(moving, 5).view(bool)
-        if now_s - self._checked_s >= _CHECK_EVERY_S:
+        is_idle = not self._is_visited.any()
+        if now_s - self._checked_s >= (_IDLE_CHECK_EVERY_S if is_idle else _CHECK_EVERY_S):
             self._check(half, now_s)
             self._checked_s = now_s
         if now_s >= _OPENING_S:
@@ -98,7 +100,10 @@ class Changes:
         is_settled = np.where(near, ~is_pending.take(blobs), is_still)
         self._rested_s += np.float32(now_s - self._checked_s) * (is_settled & (near == 0))
         self._rested_s[is_settled & differs.view(bool)] = 0
-        cv2.copyTo(slopes, enlarge(is_settled), self._at_rest)
+        cv2.copyTo(slopes, enlarge(is_settled & (near > 0)), self._at_rest)
+        # Elsewhere slowly, or a shadow that creeps in would become a thing that can be removed.
+        follow = (now_s - self._checked_s) / max(min(now_s, _FOLLOW_S), now_s - self._checked_s)
+        cv2.accumulateWeighted(slopes, self._at_rest, follow, enlarge(is_settled))
         self._is_visited &= ~is_settled
         self._arrived_s *= ~is_settled
 

@@ -7,6 +7,7 @@ Its body is taken to be where it last stirred. Lengths are in cells, or in uprig
 from collections import deque
 from dataclasses import dataclass
 from itertools import combinations
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ _MIN_HEIGHT, _UPRIGHT_RATIO = 5, 1.45
 _UPRIGHT_WITHIN_S = 8.0
 _OUTLASTS_S = 4.0
 _SOLID = 0.3  # of a cell
-_MIN_STIRRING = 0.2  # of its largest recent area
+_MIN_STIRRING, _LATEST_S = 0.2, 1.45  # of its largest area in that time
 # Each pair is a ramp, from no sign of a fall to a plain one.
 _DROP, _WIDTH, _WIDTH_RATIO, _KEPT_AREA = (0.2, 0.45), (0.3, 0.5), (0.7, 1.25), (0.15, 0.3)
 _DROP_PER_S, _SINKING_PER_S, _PLAIN_HEIGHT = (0.25, 0.45), (0.15, 0.35), (8, 18)
@@ -30,6 +31,7 @@ _STOPPED = 0.4  # of the speed at which it sank
 _PLAIN_FALL_S, _DOUBTFUL_FALL_S = 0.1, 2.5  # for how long it must be low and still
 _NOT_YET = 0.6  # how low a thing counts as until then
 _LONGEST_S = MAX_DWELL_S - 5
+_AREA, _HEIGHT = attrgetter("area"), attrgetter("height")
 
 
 class _Body(NamedTuple):
@@ -44,10 +46,6 @@ class _Body(NamedTuple):
     @property
     def cells(self) -> Cells:
         return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
-
-    @property
-    def is_upright(self) -> bool:
-        return self.height >= max(_MIN_HEIGHT, _UPRIGHT_RATIO * self.width)
 
 
 class Low(NamedTuple):
@@ -136,23 +134,33 @@ class _Posture:
         self.bodies: deque[_Body] = deque()
         self.height = 0  # when upright; known once it has been wide
         self.seen_s = 0.0
+        self._uprights: deque[_Body] = deque()
+        self._latest: deque[_Body] = deque()
         self._lows: list[_Body] = []
 
     def add(self, body: _Body | None, time_s: float) -> None:
-        bodies = self.bodies
-        while len(bodies) > 1 and time_s - bodies[0].time_s > _UPRIGHT_WITHIN_S:
-            bodies.popleft()
-        recent = max((b.area for b in bodies if time_s - b.time_s < 1.5), default=0)
-        if body and body.area >= _MIN_STIRRING * recent:
-            bodies.append(body)
-        elif bodies:
-            bodies.append(bodies[-1]._replace(time_s=time_s, velocity=0j))
+        """With too little stirring, it is where it was."""
+        for recent, span_s in (
+            (self.bodies, _UPRIGHT_WITHIN_S),
+            (self._uprights, _UPRIGHT_WITHIN_S),
+            (self._latest, _LATEST_S),
+        ):
+            while len(recent) > (recent is self.bodies) and time_s - recent[0].time_s > span_s:
+                recent.popleft()
+        if not body or body.area < _MIN_STIRRING * max(map(_AREA, self._latest), default=0):
+            body = _Body(time_s, *self.bodies[-1][1:6], 0j)
+        self.bodies.append(body)
+        self._latest.append(body)
+        if body.height >= max(_MIN_HEIGHT, _UPRIGHT_RATIO * body.width):
+            self._uprights.append(body)
 
     def lowness(self, planes: Planes, stirs: Array, solid: Array) -> float:
         now, lows, self._lows = self.bodies[-1], self._lows, []
         if now.width <= _WIDTH_RATIO[0] * now.height or not (upright := self._upright()):
             return 0.0
         height = self.height = upright.height
+        if now.top - upright.top <= _DROP[0] * height:
+            return 0.0
         area = np.count_nonzero(solid[now.cells])
         sunk = ramp((now.top - upright.top) / height, *_DROP) * ramp(
             area / upright.area, *_KEPT_AREA
@@ -186,11 +194,10 @@ class _Posture:
 
     def _upright(self) -> _Body | None:
         """The latest body that stood at about its full height."""
-        uprights = [body for body in self.bodies if body.is_upright]
-        if len(uprights) < 2:
+        if len(self._uprights) < 2:
             return None
-        tall = sorted(body.height for body in uprights)[len(uprights) * 4 // 5]
-        return next(body for body in reversed(uprights) if body.height >= 0.8 * tall)
+        tall = sorted(map(_HEIGHT, self._uprights))[len(self._uprights) * 4 // 5]
+        return next(body for body in reversed(self._uprights) if body.height >= 0.8 * tall)
 
 
 def _fastest_drop_per_s(bodies: list[_Body]) -> float:

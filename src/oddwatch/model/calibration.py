@@ -135,9 +135,12 @@ class Calibration:
         return max(self.vouched_per_hour, STRICTEST_DEFAULT_PER_HOUR)
 
     def scales(self, cues: Mapping[str, Cue], per_hour: float) -> dict[str, Scale]:
-        allowed = per_hour * self.held_out_s / 3600
-        # The allowance is shared among the cues that would use any of it.
-        sharing = sum(self.tail(n).level(allowed, cue) > cue.min_level for n, cue in cues.items())
+        # Other footage will bring more or fewer than this did, so aim two standard errors lower.
+        allowed = (math.sqrt(per_hour * self.held_out_s / 3600 + 1) - 1) ** 2
+        # The allowance is shared among the cues that would use a tenth of it.
+        sharing = sum(
+            self.tail(n).level(allowed / 10, cue) > cue.min_level for n, cue in cues.items()
+        )
         return {
             name: Scale(
                 0.0 if cue.min_level else self.tail(name).typical,

@@ -20,7 +20,7 @@ from oddwatch.detectors.contract import (
 )
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.measures import DIRECTIONS
-from oddwatch.detectors.scene.memory import remember
+from oddwatch.detectors.scene.memory import completed, remember
 from oddwatch.detectors.scene.stream import SceneStream
 from oddwatch.features import planes
 from oddwatch.features.foreground import MAX_DWELL_S
@@ -68,6 +68,9 @@ class Scene(MergingDetector):
 
     def fit(self, stretches: Sequence[Stretch], fitting: Fitting) -> State:
         return remember(stretches)
+
+    def merge(self, states: Sequence[State], weights: Sequence[float] | None = None) -> State:
+        return super().merge([completed(state) for state in states], weights)
 
     def scorer(self, state: State) -> Scorer:
         return partial(SceneStream, Expectations(state))

@@ -92,7 +92,7 @@ def _spread(sums: Array, *, min_deviation: float, sigma: float = 2) -> Spread:
     overall = sums.sum(axis=(1, 2))
     if not _has_motion(sums):
         # Next to nothing has moved, so no speed or size is unusual; moving at all is.
-        return Spread(*(np.full(sums.shape[1:], value, np.float32) for value in (100, 1)))
+        return Spread(*(np.full(sums.shape[1:], value, np.float32) for value in (100, 1e6)))
     count, total, squares = (
         _smooth(part, sigma) + np.float32(_SCENE_WEIGHT * whole / overall[0])
         for part, whole in zip(sums, overall, strict=True)

@@ -39,7 +39,7 @@ def remember(stretches: Iterable[Stretch]) -> State:
 
 def completed(memory: State) -> State:
     """A model from an earlier release has seen nothing of what was not yet measured."""
-    return _blank(memory["speed"].shape[1:]) | memory
+    return memory if "seconds" in memory else _blank(memory["speed"].shape[1:]) | memory
 
 
 def _blank(shape: tuple[int, ...]) -> State:

@@ -79,6 +79,7 @@ function eventCard(event) {
       ? [el("span.soft.grow", `Marked ${event.verdict}`), el("button", { onclick: () => giveVerdict(card, null) }, "Undo")]
       : [event.kind === "unusual" && el("button", { onclick: () => giveVerdict(card, "normal") }, "This is normal"),
          el("button", { onclick: () => giveVerdict(card, "real") }, "Real")])));
+  card.classList.toggle("change", event.is_change);
   card.classList.toggle("normal", event.verdict === "normal");
   return card;
 }

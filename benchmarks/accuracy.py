@@ -18,7 +18,7 @@ from oddwatch.wording import counted
 
 DETECTORS = ("scene", "hybrid", "crae", "memae", "difference")
 SEEDS = (0, 1, 2)
-ABLATED_SCENES = ("Ped2", "Avenue")
+ABLATED_SCENES = ("Avenue",)
 ABLATIONS = {
     "`crae`": "crae",
     "`crae`, no attention": "crae attention=false",

@@ -136,6 +136,8 @@ class Changes:
         elif median(self._rested_s[own]) < (_RESTED_S if gone > _STRONG_EDGES else _PARKED_S):
             return False  # a slow shadow, too, may seem to rest
         began_s = self._origin_s + max(median(self._first_s[own]), now_s - MAX_DWELL_S)
+        is_strong = own & (np.maximum(new, lost) >= max(gained, gone) / 2)  # not its shadow
+        left, top, width, height = cv2.boundingRect(is_strong.view(np.uint8))
         cells = slice(top, top + height), slice(left, left + width)
         self._shown.append((0, Change(cells, bool(gained > gone), began_s)))
         return False

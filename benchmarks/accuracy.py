@@ -17,6 +17,7 @@ from oddwatch.detectors import registry
 from oddwatch.wording import counted
 
 DETECTORS = ("scene", "hybrid", "crae", "memae", "difference")
+NETWORK_SCENES = ("Ped2", "Ped1", "Avenue", "falls-bedroom")
 SEEDS = (0, 1, 2)
 ABLATED_SCENES = ("Avenue",)
 ABLATIONS = {
@@ -30,8 +31,13 @@ ABLATIONS = {
     "`memae`, all but untrained": "memae steps=1",
 }
 MEMORY_SIZES = (100, 1000, 2000)
+CRAE_ON_CROPS = "crae preset=paper crop=51 batch=4 steps=900"
+MEMAE_ON_CROPS = "memae preset=paper crop=67 batch=16 steps=2000 learning_rate=0.001"
 PAPER_RUNS = {
-    "crae preset=paper on Ped2": "95.6",
+    f"{CRAE_ON_CROPS} on Ped2": "95.6",
+    f"{CRAE_ON_CROPS} on Ped1": "-",
+    f"{MEMAE_ON_CROPS} on Ped2": "-",
+    f"{MEMAE_ON_CROPS} on Ped1": "-",
 }
 DETAILS = {"frame_auc_per_clip_scaled": "Offline AUC", "eer": "EER", "rbdc": "RBDC", "tbdc": "TBDC"}
 PROTOCOLS = {
@@ -49,8 +55,12 @@ def sized(size: int) -> str:
     return "memae" if size == 1000 else f"memae memory_size={size}"
 
 
+def scenes_of(detector: str) -> list[str]:
+    return list(SCENES if detector in ("scene", "difference") else NETWORK_SCENES)
+
+
 def runs() -> list[str]:
-    names = [f"{detector} on {scene}" for detector in DETECTORS for scene in SCENES]
+    names = [f"{detector} on {scene}" for detector in DETECTORS for scene in scenes_of(detector)]
     names += [
         f"{seeded(entrant, seed)} on {scene}"
         for scene in ABLATED_SCENES[::-1]
@@ -102,7 +112,10 @@ def spread(entrant: str, scene: str) -> str:
 
 def write_accuracy_page() -> None:
     page = "docs/accuracy.md"
-    rows = [[f"`{name}`", *(auc(f"{name} on {scene}") for scene in SCENES)] for name in DETECTORS]
+    rows = [
+        [f"`{name}`", *(auc(f"{name} on {s}") if s in scenes_of(name) else "-" for s in SCENES)]
+        for name in DETECTORS
+    ]
     write_table(page, "live-auc", [["Live AUC", *SCENES], *rows])
     write_table("README.md", "live-auc", [["Live AUC", *SCENES], rows[0], rows[-1]])
 
@@ -123,13 +136,12 @@ def write_accuracy_page() -> None:
 
 def write_papers_page() -> None:
     page = "docs/papers.md"
-    rows = [["Network", "Preset", "Data", "Learning", *PROTOCOLS.values(), "The paper"]]
+    rows = [["Paper preset", "Data", "Learning", *PROTOCOLS.values(), "The paper"]]
     for name, claim in PAPER_RUNS.items():
         result, (network, *_, scene) = figures("accuracy")[name], name.split()
         cost = f"{result['training_s']:.0f} s on {counted(result['threads'], 'core')}"
         cells = [percent(result[protocol]) for protocol in PROTOCOLS]
-        preset = "paper" if "paper" in name else "default"
-        rows.append([f"`{network}`", preset, scene, cost, *cells, claim])
+        rows.append([f"`{network}`", scene, cost, *cells, claim])
     write_table(page, "claims", rows)
 
     rows = [

@@ -186,7 +186,7 @@ def test_numbered_files_in_two_units_are_joined_only_if_they_carry_on(
     encode(tmp_path / "in/1.mp4", frames[:480], fps=10)
     encode(tmp_path / "in/2.mp4", frames[480:] if events == 1 else frames[150:480], fps=10)
     results = oddwatch.scan(tmp_path / "in", tmp_path / "out", model=model, clips=False)
-    assert [event.cues[0] for event in results.events] == ["stay"] * events
+    assert [event.cues[0] for event in results.events] == ["appeared"] * events
     assert (results.events[0].end_s > 55) == (events == 1)
 
 

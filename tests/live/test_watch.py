@@ -141,7 +141,7 @@ def test_an_mjpeg_camera_learns_first_and_then_alerts(camera, tmp_path):
     pictures = [
         to_jpeg(picture)
         for picture, _ in camera.film(
-            scenarios.walkers(22, seed=1, per_minute=60) + scenarios.cart(14), 22
+            scenarios.walkers(22, seed=1, per_minute=60) + scenarios.runner(14), 22
         )
     ]
     with (

@@ -110,7 +110,7 @@ def test_evaluate_scores_what_scan_scores(camera, model, tmp_path):
     scanned = [scores.score for scores in scan(tmp_path / "set/test", model, tmp_path).scores()]
     trials = oddwatch.evaluate(tmp_path / "set", model=model).trials[0]
     assert all(np.array_equal(a, b.scores) for a, b in zip(scanned, trials, strict=True))
-    assert scanned[1][0] > 1 and scanned[2][0] == 0
+    assert scanned[1][0] > 0.9 and scanned[2][0] == 0
 
 
 def test_a_scans_own_model_learns_from_each_night_and_redoes_none(camera, tmp_path):

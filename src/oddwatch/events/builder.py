@@ -110,21 +110,19 @@ class EventBuilder:
                 self._unusual.append(Unusual(region, self._track_of))
 
     def _follow_incident(self, region: Raised) -> None:
-        """It has its own event, and so its own alert. That takes in one that led up to it."""
-        same = (one for one in self._unusual if one.incident == region.cue)
+        """It has its own event, and so its own alert. That takes in one that just led up to it."""
         is_change = self._tells[region.cue] == "change"
-        if owner := next(
-            (o for o in same if o.owns(region) or (not is_change and o.hides(region))), None
-        ):
+        near = [o for o in self._unusual if o.owns(region) or (not is_change and o.hides(region))]
+        if owner := next((one for one in near if one.incident == region.cue), None):
             owner.add(region)
         elif region.score >= ALARM_LEVEL:
-            earlier = [
-                one for one in self._unusual
-                if one.incident is None and region.time_s - one.start_s <= _TAKEN_IN_WITHIN_S
-                and (one.owns(region) or (not is_change and one.hides(region)))
-            ]  # fmt: skip
-            others = [one for one in self._unusual if one not in earlier]
-            self._unusual = [Unusual(region, self._track_of, is_incident=True), *others]
+            plain = [one for one in near if one.incident is None]
+            young = [one for one in plain if region.time_s - one.start_s <= _TAKEN_IN_WITHIN_S]
+            if is_change and plain and not young:  # such as a car that was odd, and has parked
+                plain[0].become(region)
+            else:
+                others = [one for one in self._unusual if one not in young]
+                self._unusual = [Unusual(region, self._track_of, is_incident=True), *others]
 
     def _gather(self, regions: list[Raised]) -> None:
         """A crowd that scatters is one event, which takes in those that its runners began."""

@@ -116,6 +116,10 @@ class Unusual:
             self._votes = Counter([whole.cue])
         self._crowd.update((region.track, region.cue) for region in (whole, *crowd))
 
+    def become(self, incident: Raised) -> None:
+        self.incident, self._peak, self._clearest = incident.cue, incident, incident
+        self.add(incident)
+
     def add(self, region: Raised) -> None:
         time_s = region.time_s
         self._cues.add(region.cue)

@@ -4,6 +4,7 @@ Each thing is expected where its velocity takes it, and claims the cells that fi
 its velocity best. So things that cross keep their identities, and those that go together are one.
 """
 
+from collections import deque
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,6 +35,7 @@ _MERGE_AFTER_S = 1.5
 _TRAVEL, _TRAVEL_S, _FAR = 4.0, 0.7, 20.0  # so far in so long, or this far in any time
 _REST_AFTER_S = MAX_DWELL_S - 15  # in good time before it becomes background
 _PASSING = 3.0
+_LEFT_WITHIN_S = 2.0  # a thing that stops short may lose its track for this long
 
 
 class Position(NamedTuple):
@@ -122,6 +124,7 @@ class Tracker:
     def __init__(self) -> None:
         self._things: list[_Thing] = []
         self._numbers = count(1)
+        self._came: deque[tuple[float, Box]] = deque()  # when and where things lately were
         self._behind: Array | None = None  # how each cell looked when it was last clear
         self._now_s = self._elapsed_s = 0.0
 
@@ -139,6 +142,9 @@ class Tracker:
         for thing in self._things:
             step = thing.velocity * self._elapsed_s
             thing.box += (step.real, step.imag, step.real, step.imag)
+        self._came.extend((run_s, thing.corners) for thing in self._things if thing.has_come)
+        while self._came and run_s - self._came[0][0] > _LEFT_WITHIN_S:
+            self._came.popleft()
         held = self._hold_resting(planes)
         claimants = self._things
         if not is_empty:
@@ -258,7 +264,7 @@ class Tracker:
             box, velocity = cells.box(own), cells.mean_velocity(own)
             thing = _Thing(self.new_number(), box, velocity, len(own), now_s, now_s, now_s)
             around = grown(thing.corners, _PASSING)
-            thing.was_left = any(t.has_come and covered(t.corners, around) for t in self._things)
+            thing.was_left = any(covered(box, around) for _, box in self._came)
             self._things.append(thing)
 
     def _merge(self, touching: list[list[int]]) -> list[_Thing]:

@@ -4,8 +4,8 @@ Each thing is expected where its velocity takes it, and claims the cells that fi
 its velocity best. So things that cross keep their identities, and those that go together are one.
 """
 
-from collections import deque
 import hashlib
+from collections import deque
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count

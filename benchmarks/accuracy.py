@@ -5,11 +5,8 @@
 PATTERN picks runs by name, like 'scene' or 'memae.*Avenue'. The rest keep their figures.
 """
 
-import re
-import tempfile
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 
 import oddwatch
 from benchmarks.common import SCENES, data, figures, percent, run, write_table
@@ -30,7 +27,6 @@ ABLATIONS = {
     "`hybrid`, no memory": "hybrid memory_size=0",
     "`memae`, all but untrained": "memae steps=1",
 }
-MEMORY_SIZES = (100, 1000, 2000)
 CRAE_ON_CROPS = "crae preset=paper crop=51 batch=4 steps=900"
 MEMAE_ON_CROPS = "memae preset=paper crop=67 batch=16 steps=2000 learning_rate=0.001"
 PAPER_RUNS = {
@@ -51,10 +47,6 @@ def seeded(entrant: str, seed: int) -> str:
     return f"{entrant} seed={seed}" if seed else entrant
 
 
-def sized(size: int) -> str:
-    return "memae" if size == 1000 else f"memae memory_size={size}"
-
-
 def scenes_of(detector: str) -> list[str]:
     return list(SCENES if detector in ("scene", "difference") else NETWORK_SCENES)
 
@@ -67,22 +59,16 @@ def runs() -> list[str]:
         for seed in SEEDS
         for entrant in ABLATIONS.values()
     ]
-    names += [f"{sized(size)} on Avenue" for size in MEMORY_SIZES]
-    names += [f"scene on Ped1 {half}" for half in ("odd", "even")]
-    return list(dict.fromkeys([*names, *PAPER_RUNS, "scene on Ped1 alone"]))
+    return list(dict.fromkeys([*names, *PAPER_RUNS]))
 
 
 def measure(name: str) -> dict:
-    entrant, place = name.split(" on ")
-    (detector, *pairs), (scene, *variant) = entrant.split(), place.split()
+    entrant, scene = name.split(" on ")
+    detector, *pairs = entrant.split()
     settings = dict(pair.split("=") for pair in pairs)
-    with tempfile.TemporaryDirectory() as folder:
-        dataset, options = data() / SCENES[scene], {"detector": detector, "settings": settings}
-        if variant == ["alone"]:  # the model that a scan with none would learn
-            options = {"model": oddwatch.learn(dataset / "Test")}
-        elif variant:
-            dataset = half_of_ucsd(dataset, Path(folder), odd=variant == ["odd"])
-        result = asdict(oddwatch.evaluate(dataset, **options).results[0])
+    result = asdict(
+        oddwatch.evaluate(data() / SCENES[scene], detector=detector, settings=settings).results[0]
+    )
     if registry.create(detector).prefers_gpu:
         import torch
 
@@ -90,23 +76,16 @@ def measure(name: str) -> dict:
     return result
 
 
-def half_of_ucsd(dataset: Path, folder: Path, *, odd: bool) -> Path:
-    (folder / "Train").symlink_to(dataset.resolve() / "Train")
-    (folder / "Test").mkdir()
-    for path in (dataset / "Test").iterdir():
-        number = re.match(r"Test(\d+)", path.name)
-        if not number or int(number[1]) % 2 == odd:
-            (folder / "Test" / path.name).symlink_to(path.resolve())
-    return folder
-
-
 def auc(name: str) -> str:
-    return percent(figures("accuracy")[name]["frame_auc"])
+    return percent(figures("accuracy").get(name, {}).get("frame_auc"))
 
 
 def spread(entrant: str, scene: str) -> str:
     known = figures("accuracy")
-    aucs = [known[f"{seeded(entrant, seed)} on {scene}"]["frame_auc"] for seed in SEEDS]
+    names = [f"{seeded(entrant, seed)} on {scene}" for seed in SEEDS]
+    if not all(name in known for name in names):
+        return "not measured"
+    aucs = [known[name]["frame_auc"] for name in names]
     return f"{percent(sum(aucs) / len(aucs))} ({percent(min(aucs))} to {percent(max(aucs))})"
 
 
@@ -129,15 +108,13 @@ def write_accuracy_page() -> None:
         rows.append([scene, spread, *cells, found, alarms["false_events"]])
     write_table(page, "scene-detail", rows)
 
-    header = ["Odd test clips", "Even test clips", "All, with no model"]
-    halves = [auc(f"scene on Ped1 {variant}") for variant in ("odd", "even", "alone")]
-    write_table(page, "ped1-halves", [header, halves])
-
 
 def write_papers_page() -> None:
     page = "docs/papers.md"
     rows = [["Paper preset", "Data", "Learning", *PROTOCOLS.values(), "The paper"]]
     for name, claim in PAPER_RUNS.items():
+        if name not in figures("accuracy"):
+            continue
         result, (network, *_, scene) = figures("accuracy")[name], name.split()
         cost = f"{result['training_s']:.0f} s on {counted(result['threads'], 'core')}"
         cells = [percent(result[protocol]) for protocol in PROTOCOLS]
@@ -150,8 +127,6 @@ def write_papers_page() -> None:
     write_table(
         page, "ablations", [["Live AUC: mean (range) of three seeds", *ABLATED_SCENES], *rows]
     )
-    row = ["`memae` on Avenue", *(auc(f"{sized(size)} on Avenue") for size in MEMORY_SIZES)]
-    write_table(page, "memory-sizes", [["Slots", *MEMORY_SIZES], row])
 
 
 if __name__ == "__main__":

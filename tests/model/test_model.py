@@ -96,12 +96,12 @@ CUES = {"noise": Cue("Noise")}
 
 
 @pytest.mark.parametrize("per_hour", [30, 5, 0.5])
-def test_the_level_gives_the_rate_asked_for_despite_a_few_anomalies(per_hour):
+def test_the_level_keeps_under_the_rate_asked_for_despite_a_few_anomalies(per_hour):
     levels = [
         held_out(3, seed, anomalies=2).scales(CUES, per_hour)["noise"].level for seed in range(5)
     ]
     expected_per_hour = 360 * np.exp(-np.median(levels))
-    assert per_hour / 2 < expected_per_hour < per_hour * 2
+    assert per_hour / 4 < expected_per_hour < per_hour
 
 
 def test_the_default_is_as_strict_as_the_footage_supports_down_to_one_a_day():

@@ -123,6 +123,8 @@ class EventBuilder:
             else:
                 others = [one for one in self._unusual if one not in young]
                 self._unusual = [Unusual(region, self._track_of, is_incident=True), *others]
+                for one in young:
+                    self._unusual[0].take_over(one)
 
     def _gather(self, regions: list[Raised]) -> None:
         """A crowd that scatters is one event, which takes in those that its runners began."""

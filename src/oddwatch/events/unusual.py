@@ -52,7 +52,7 @@ class Unusual:
     ) -> None:
         self.incident = first.cue if is_incident else None
         self._track_of, self._first, self._track = track_of, first, first.track
-        self._last = self._peak = self._clearest = first
+        self._last = self._peak = self._highest = self._clearest = first
         self._own_s = first.time_s  # when its own track was last raised
         self._alarm_s = (first.time_s, first.time_s)  # the latest stretch over the alarm level
         self._votes = Counter([first.cue])
@@ -116,6 +116,13 @@ class Unusual:
             self._votes = Counter([whole.cue])
         self._crowd.update((region.track, region.cue) for region in (whole, *crowd))
 
+    def take_over(self, earlier: Unusual) -> None:
+        """So that a verdict on this event covers what led up to it, too."""
+        self._cues |= earlier._cues
+        self._highest = max(self._highest, earlier._highest, key=lambda region: region.score)
+        if earlier._began_s < self._began_s:
+            self._lead = [p for p in (*earlier._lead, *earlier._points) if p[0] < self.start_s]
+
     def become(self, incident: Raised) -> None:
         self.incident, self._peak, self._clearest = incident.cue, incident, incident
         self.add(incident)
@@ -137,6 +144,8 @@ class Unusual:
             self._votes[region.cue] += 1
         self._last = region
         self._frames[region.track] += 1
+        if region.score > self._highest.score:
+            self._highest = region
         is_its_story = self.incident in (None, region.cue)
         if is_its_story and region.score > self._peak.score:
             self._peak = region
@@ -176,7 +185,7 @@ class Unusual:
             start_s=self._first.time_s,
             end_s=end_s,
             peak_s=peak.time_s,
-            peak_score=round(peak.score, 4),
+            peak_score=round(self._highest.score, 4),
             box=peak.box,
             reason=f"{reason} ({describe_place(peak.box)})",
             cues=tuple(dict.fromkeys([*leading, *(names[cue] for cue in sorted(self._cues))])),
@@ -186,7 +195,7 @@ class Unusual:
             clearest_s=self._clearest.time_s,
             raised_until_s=self._last.time_s,
             brightness=peak.brightness,
-            damping=peak.damping,
+            damping=self._highest.damping,
             is_change=reasons[leading[0]].tells == "change",
             id=event_id(self._first.track, self._first.time_s, self._first.box),
         )

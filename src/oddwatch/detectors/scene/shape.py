@@ -23,7 +23,7 @@ class Shapes:
         self._known: dict[int, tuple[Array, float, float]] = {}
 
     def push(self, seen: Measures, time_s: float, elapsed_s: float) -> Grid:
-        """On its moving cells, how far each thing is from the usual, in deviations."""
+        """On its cells, how far each thing is from the usual, in deviations."""
         things, cells, expected = seen.things, seen.cells, self._expected
         measured = (
             (expected.breadth, things.log_breadth.take(things.of_cell)),
@@ -53,6 +53,6 @@ class Shapes:
         together = (
             bulk + _GAIT_WEIGHT * np.maximum(rigidity, -1) + _SPEED_WEIGHT * np.maximum(speed, 0)
         )
-        grid = np.zeros(seen.planes.moving.shape, np.float32)
-        grid.put(cells, (np.maximum(together, gait) * self._evidence).take(things.of_cell))
-        return grid
+        by_number = np.zeros(int(seen.planes.things.max()) + 1, np.float32)
+        by_number[things.numbers] = np.maximum(together, gait) * self._evidence
+        return by_number.take(seen.planes.things)

@@ -128,7 +128,8 @@ def test_quick_finds_the_events_and_states_what_it_skipped(camera, model, tmp_pa
         tmp_path / "night.mp4", (picture for picture, _ in pictures), fps=10, options={"g": "20"}
     )
     seconds, quick = scanned_s(path, tmp_path / "out", model=model, quick=True, clips=False)
-    assert [event.cues[0] for event in quick.events] == ["speed", "stay"]
+    # The bag is found again where analysis resumes, just before it goes.
+    assert [event.cues[0] for event in quick.events] == ["speed", "appeared", "standing"]
     assert seconds < 90 and quick.cameras[0].skipped_s == pytest.approx(200 - seconds, abs=1)
     assert "skipped" in quick.cameras[0].headline and not quick.lost_footage
     full = oddwatch.scan(path, tmp_path / "out", model=model, clips=False)

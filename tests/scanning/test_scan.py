@@ -31,7 +31,7 @@ from tests.support.footage import (
 
 def test_the_demo_finds_what_it_planted_and_nothing_else(tmp_path):
     events = demo(tmp_path).events
-    assert [event.cues[0] for event in events] == ["speed", "size", "presence", "stay"]
+    assert [event.cues[0] for event in events] == ["speed", "size", "presence", "appeared"]
     assert all(
         0 < event.start_s - start_s < 20
         for event, (start_s, _, _) in zip(events, PLANTED, strict=True)

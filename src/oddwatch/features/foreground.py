@@ -94,7 +94,7 @@ class Foreground:
         difference -= light
         differs = above(np.abs(difference), _CONTRAST).astype(np.uint8)
         self.share = shrink(differs, 1) * (claimed & _is_outlined(difference))
-        self.is_shadow = shadows(difference, above(self.share, 0, 1) | moving)
+        self.is_shadow = shadows(difference, above(self.share, 0, 1))
         # A passer-by costs a bag a moment; a web or a crowd that never rests gains nothing.
         restless = grow(changed, 3)
         gained_s = restless * np.float32(-2 * elapsed_s) + np.float32(elapsed_s)

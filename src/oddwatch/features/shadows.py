@@ -24,4 +24,8 @@ def shadows(difference: Array, present: Pixels) -> Array:
     has_caster = np.bincount(shapes[solid.view(bool)], minlength=len(sizes)) >= _MIN_CASTER * sizes
     has_caster[0] = False
     body = cv2.dilate(solid, _BODY, anchor=(3, 3))
-    return np.asarray(has_caster.take(shapes) & (body == 0))
+    # With a cell to spare, since motion is found at its edges.
+    return np.asarray(
+        grow(has_caster.take(shapes).view(np.uint8), 3)
+        > (body | (present > has_caster.take(shapes)))
+    )

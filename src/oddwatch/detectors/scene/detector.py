@@ -35,7 +35,7 @@ _MIN_VISITS = 2.0
 @dataclass(frozen=True)
 class Scene(MergingDetector):
     cues: ClassVar[Mapping[str, Cue]] = {
-        "speed": Cue("Moving much faster than usual for this spot", 1.8),
+        "speed": Cue("Moving much faster than usual for this spot", 1.6),
         "direction": Cue("Moving in a direction that is rare here", 0.55, steepness=2),
         "size": Cue("An unusual size or shape for this spot", 2.9, steepness=2),
         "presence": Cue("Present where almost nothing goes", 0.7, steepness=2),
@@ -53,7 +53,7 @@ class Scene(MergingDetector):
             20.0,
             steepness=2,
         ),
-        "scatter": Cue("A crowd scatters", 1.8, is_widespread=True),
+        "scatter": Cue("A crowd scatters", 1.6, is_widespread=True),
         "down": Cue("A person is down, and keeps still", 0.75, tells="incident"),
         "removed": Cue("Something was taken away", 0.6, steepness=2, tells="change"),
         "appeared": Cue("Something is newly there", 0.6, steepness=2, tells="change"),

@@ -13,7 +13,7 @@ _FADE_S, _SETTLED_S = 1.0, 1.0
 _FORGET_AFTER_S = 2.0
 _LOOSE_WEIGHT = 0.9
 _EVIDENCE_S = (0.0, 30.0)  # of learning
-_GAIT_WEIGHT, _SPEED_WEIGHT, _MAX_BREADTH = 0.6, 0.3, 2.5
+_GAIT_WEIGHT, _SPEED_WEIGHT, _MAX_BREADTH, _MAX_SPEED = 0.6, 0.3, 2.5, 1.0
 
 
 class Shapes:
@@ -51,7 +51,9 @@ class Shapes:
         # Wheels are broad, rigid and often a little quick. What is only broad may be a group.
         bulk = np.maximum(np.minimum(breadth, _MAX_BREADTH), girth)
         together = (
-            bulk + _GAIT_WEIGHT * np.maximum(rigidity, -1) + _SPEED_WEIGHT * np.maximum(speed, 0)
+            bulk
+            + _GAIT_WEIGHT * np.maximum(rigidity, -1)
+            + _SPEED_WEIGHT * speed.clip(0, _MAX_SPEED)
         )
         by_number = np.zeros(int(seen.planes.things.max()) + 1, np.float32)
         by_number[things.numbers] = np.maximum(together, gait) * self._evidence

@@ -17,6 +17,8 @@ _HOMES = {
     "footage.selection": ("Footage",),
     "training.learn": ("FootageWarning", "GapWarning", "learn"),
     "scanning.scan": ("scan",),
+    "search.find": ("find",),
+    "search.query": ("Found", "Match"),
     "export.summary": ("summary",),
     "live.watch": ("watch",),
     "model.file": ("load_model", "save_model"),
@@ -50,6 +52,9 @@ if TYPE_CHECKING:
     from oddwatch.model.model import Model as Model
     from oddwatch.model.zones import Zones as Zones
     from oddwatch.scanning.scan import scan as scan
+    from oddwatch.search.find import find as find
+    from oddwatch.search.query import Found as Found
+    from oddwatch.search.query import Match as Match
     from oddwatch.store.results import Results as Results
     from oddwatch.training.learn import FootageWarning as FootageWarning
     from oddwatch.training.learn import GapWarning as GapWarning

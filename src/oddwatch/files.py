@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -16,31 +16,37 @@ SIGNATURE = "Made by oddwatch"  # in the metadata of pictures and videos
 UNICODE = ("utf_8", "utf_16")
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """What is written to the draft replaces `path`, unless anything fails."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".oddwatch-{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
+        yield draft
+        with draft.open("r+b") as file:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        error.filename = as_text(path)
+        with suppress(AttributeError):  # PyAV's errors have no name to set
+            error.filename = as_text(path)
         raise
     finally:
         draft.unlink(missing_ok=True)
 
 
-def write_new_or_own(path: Path, content: bytes) -> None:
-    """Replace an existing picture or video only if it carries our signature."""
+def write_atomically(path: Path, content: bytes) -> None:
+    with drafted(path) as draft:
+        draft.write_bytes(content)
+
+
+def check_new_or_own(path: Path) -> None:
+    """An existing picture or video may be replaced only if it carries our signature."""
     if path.exists():
         with path.open("rb") as file:
             if SIGNATURE.encode() not in file.read(4 << 20):
                 raise OddwatchError(
                     f"{as_text(path)} exists and is not oddwatch's, so it will not be overwritten."
                 )
-    write_atomically(path, content)
 
 
 @contextmanager

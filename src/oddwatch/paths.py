@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
-from oddwatch.errors import UsageError, missing_extra
+from oddwatch.errors import OddwatchError, UsageError, missing_extra
 
 type StrPath = str | os.PathLike[str]
 
@@ -35,6 +37,19 @@ def locate(path: StrPath) -> Path:
     except ValueError as error:
         raise UsageError(f"{scheme}:// is not a kind of URL that fsspec knows.") from error
     return cast(Path, url)
+
+
+@contextmanager
+def reaching(path: Path) -> Iterator[None]:
+    """Each of fsspec's libraries has errors of its own for a server that does not answer."""
+    try:
+        yield
+    except OSError, OddwatchError:
+        raise
+    except Exception as error:
+        if not is_remote(path):
+            raise
+        raise OddwatchError(f"{path} cannot be reached: {type(error).__name__}.") from error
 
 
 def is_remote(path: object) -> bool:

@@ -3,6 +3,8 @@
 import base64
 import getpass
 import hashlib
+import itertools
+import os
 import shutil
 import socket
 import subprocess
@@ -14,6 +16,8 @@ import pytest
 import requests
 
 ODDWATCH = [sys.executable, "-m", "oddwatch"]
+_FIRST_PORT = 12_000 + 200 * (os.getpid() % 100)
+_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 200))
 BROWSER_ARGUMENTS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -60,14 +64,13 @@ def on_small_disk(command, folder, size):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """The system gives these to nobody unasked, and each test process has its own."""
+    return next(port for port in _PORTS if not is_listening(port))
 
 
 def is_listening(port):
     with socket.socket() as probe:
-        # A probe that is given that very port connects to itself.
-        return probe.connect_ex(("127.0.0.1", port)) == 0 and probe.getsockname()[1] != port
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def wait_for(condition, timeout_s=60):
@@ -80,13 +83,16 @@ def wait_for(condition, timeout_s=60):
 
 @contextmanager
 def running(command, port=None, **options):
-    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
+    options = {"stdout": subprocess.DEVNULL, **options}  # pytest shows its errors if the test fails
     process = subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, **options)
     try:
         if port:
             wait_for(lambda: is_listening(port) or process.poll() is not None)
             assert process.poll() is None, f"{command} ended at once"
         yield process
+    except BaseException as error:
+        error.add_note(f"The exit code of {command[0]} by then: {process.poll()}")
+        raise
     finally:
         process.kill()
         process.wait()

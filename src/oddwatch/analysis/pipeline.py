@@ -65,12 +65,14 @@ class Tracking:
             if frame.pixels is not None and self._sampler.wants(run_s):
                 packed = observer.observe(resize(to_grey(frame.pixels), self._spec), run_s)
         if packed is not None:
-            positions, owners = observer.tracked
+            positions, owners, alterations = observer.tracked
             named = [self._named(position, run_s, origin, frame.time_s) for position in positions]
             self._ids = {
                 n: one for n, one in self._ids.items() if run_s - one[1] <= 2 * MAX_UNSEEN_S
             }
             self._tracked, self._packed = Tracked(named, owners), packed
+            own = [one.shifted(frame.time_s - run_s) for one in alterations]
+            return Tracked(named, owners, own)
         return self._tracked
 
     def _named(self, position: Position, run_s: float, origin: str, time_s: float) -> Position:
@@ -147,7 +149,7 @@ class Pipeline:
         if restarted:
             self._stream, self._untracked = self._model.scorer(), RegionTracker()
         sample = self._last = Sample(frame.time_s, Status.WARMING_UP, (), *observed[5:])
-        sample.positions = tracked.positions
+        sample.positions, sample.alterations = tracked.positions, tracked.alterations
         if seen and (maps := self._stream.push(seen)) is not None:
             sample.status, sample.regions = Status.ANALYSED, self._fusion.regions(maps, tracked)
             sample.hour = -1 if seen.hour is None else seen.hour

@@ -71,7 +71,7 @@ class RegionFinder:
     def _owners_of(self, shape: tuple[int, ...]) -> Array:
         """The things' own cells, and around those their boxes."""
         if self._owners is None:
-            positions, cells = self._tracked
+            positions, cells, _ = self._tracked
             owners = np.zeros(shape if cells is None else cells.shape, np.uint8)
             for number, position in sorted(enumerate(positions, 1), key=lambda p: -area(p[1].box)):
                 owners[cells_of(position.box, owners.shape, _MARGIN_CELLS)] = number

@@ -4,7 +4,7 @@ from oddwatch.cli.terminal import say, say_table
 from oddwatch.events.event import MOMENT, UNUSUAL, Event
 from oddwatch.store.overview import CameraSummary
 from oddwatch.store.results import Results
-from oddwatch.wording import counted, format_length, format_position
+from oddwatch.wording import counted, format_length
 
 _SHOWN = 10
 
@@ -46,8 +46,6 @@ def _say_camera(camera: CameraSummary, *, with_sources: bool) -> None:
 
 
 def _event_row(event: Event) -> tuple[str, ...]:
-    clock = event.start_time
-    when = clock.isoformat(" ", "seconds") if clock else format_position(event.start_s)
     score = f"{event.peak_score:.2f}" if event.kind in (UNUSUAL, MOMENT) else "-"
     lasts = "" if event.kind == MOMENT else format_length(event.end_s - event.start_s)
-    return score, when, lasts, event.source, event.reason
+    return score, event.when, lasts, event.source, event.reason

@@ -10,14 +10,15 @@ from oddwatch import __version__
 from oddwatch.cli.evaluate import evaluate
 from oddwatch.cli.models import explain, info, learn
 from oddwatch.cli.progress import catch_interrupts
-from oddwatch.cli.scan import demo, scan, summary
+from oddwatch.cli.scan import demo, scan
+from oddwatch.cli.searching import find, summary
 from oddwatch.cli.serving import review, watch
 from oddwatch.cli.terminal import BAD_USAGE, FAILURE, INTERRUPTED, say
 from oddwatch.errors import OddwatchError, UsageError, cause_of
 
 
 @click.group(
-    commands=[learn, scan, info, demo, watch, review, summary, evaluate, explain],
+    commands=[learn, scan, find, info, demo, watch, review, summary, evaluate, explain],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit codes: 0 success, 1 failure, 2 bad usage, 3 finished with gaps, 130 interrupted.",
 )

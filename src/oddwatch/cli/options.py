@@ -17,7 +17,7 @@ PATH = click.Path(path_type=Path, readable=False)  # the jobs say what is wrong 
 _SECTIONS = {
     "Common options": "output model update sensitivity from to quick json",
     "Alarms and zones": "false-alarms-per-hour ignore only mask",
-    "What is written": "clips evidence scores-csv",
+    "What is written": "clips evidence scores-csv objects objects-model",
     "Cameras and clocks": "group-by timezone start-time name-format metadata-time fps",
     "Detector": "detector preset device minutes steps seed set",
     "Cores and clusters": "jobs ray",
@@ -64,6 +64,10 @@ ray = option(
     "--ray", metavar="ADDRESS", help="Run on this Ray cluster, or on a temporary one with 'local'."
 )
 json = option("--json", is_flag=True, help="Print a summary for scripts instead.")
+_from = option(
+    "--from", "start", metavar="TIME", help="Start here: 90, +1:30, 22:00 or 2027-01-31T22:00."
+)
+_to = option("--to", "end", metavar="TIME", help="Stop here. Times of day may cross midnight.")
 port = option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -77,10 +81,8 @@ host = option(
 @_gathers(
     paths=click.argument("paths", metavar="FOOTAGE...", nargs=-1, required=True),
     fps=fps,
-    start=option(
-        "--from", "start", metavar="TIME", help="Start here: 90, +1:30, 22:00 or 2027-01-31T22:00."
-    ),
-    end=option("--to", "end", metavar="TIME", help="Stop here. Times of day may cross midnight."),
+    start=_from,
+    end=_to,
     start_time=option(
         "--start-time", metavar="TIME", help="When the footage starts, like 2027-01-31T22:00:00."
     ),
@@ -153,6 +155,21 @@ def settings(pairs: tuple[str, ...], **named: object) -> dict[str, Any]:
             raise oddwatch.UsageError(f"--set takes NAME=VALUE, not {pair!r}.")
         chosen[name.strip().replace("-", "_")] = value.strip()
     return chosen
+
+
+@_gathers(
+    area=option("--area", metavar="POLYGON", help='Tracks that entered it: "0.4,0.2 0.6,0.8".'),
+    line=option("--line", metavar="ENDS", help='Crossings, counted each way: "0,0.5 1,0.5".'),
+    changed=option("--changed", metavar="POLYGON", help="When it came to look different."),
+    like=option("--like", metavar="ID", help="The tracks most like this event or track."),
+    what=option("--what", metavar="NAME", help="Tracks of this name, after scan --objects."),
+    camera=option("--camera", metavar="NAME", help="Only this camera."),
+    start=_from,
+    end=_to,
+    limit=option("--limit", type=int, help="At most this many matches."),
+)
+def question(**given: Any) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if value is not None}
 
 
 class Sectioned(click.Command):

@@ -1,11 +1,11 @@
-"""oddwatch scan, and the two commands that begin or follow one: demo and summary."""
+"""oddwatch scan, and the demo of one."""
 
 import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from click import IntRange, argument, command, option
+from click import IntRange, command, option
 
 import oddwatch
 from oddwatch.cli import options
@@ -28,6 +28,12 @@ from oddwatch.wording import format_position
 @option("--evidence", is_flag=True, help="Also copy each event's original video, unaltered.")
 @option("--scores-csv/--no-scores-csv", default=True, help="Export a score for each frame.")
 @option("--quick", is_flag=True, help="Analyse only the likeliest tenth, found from key frames.")
+@option("--objects", is_flag=True, help="Name the tracks. It needs the extra `objects`.")
+@option(
+    "--objects-model",
+    metavar="NAME",
+    help="Name them with this detector, from the hub or a folder.",
+)
 @options.footage
 @option(
     "--group-by",
@@ -44,7 +50,9 @@ from oddwatch.wording import format_position
 @options.jobs
 @options.ray
 @options.json
-def scan(footage: oddwatch.Footage, group_by: str, json: bool, **others: Any) -> None:
+def scan(
+    footage: oddwatch.Footage, group_by: str, json: bool, objects_model: str | None, **others: Any
+) -> None:
     """Score footage, and write its unusual events, their clips and a report.
 
     FOOTAGE is video files, folders of numbered frames, or folders of either.
@@ -52,6 +60,7 @@ def scan(footage: oddwatch.Footage, group_by: str, json: bool, **others: Any) ->
     from oddwatch.cli.findings import say_results
 
     footage = replace(footage, group_by=group_by)
+    others["objects"] = objects_model or others["objects"]
     with progress(quiet=json) as on_progress:
         results = oddwatch.scan(footage, on_progress=on_progress, **others)
     if json:
@@ -83,14 +92,3 @@ def demo(output: Path, seed: int) -> None:
         say(f"  from {format_position(start_s)}, {what}")
     say()
     say_results(results)
-
-
-@command(short_help="Cut a scan's top events into one video.")
-@argument("results", type=options.PATH)
-@option("--output", "-o", type=options.PATH, help="Default: summary.mp4 in that folder.")
-@option("--top", default=10, help="How many events to show. Default: 10.")
-def summary(**given: Any) -> None:
-    """Cut the top events of the folder RESULTS into one time-stamped highlight video."""
-    with progress() as on_progress:
-        path = oddwatch.summary(on_progress=on_progress, **given)
-    say(f"Saved {path}")

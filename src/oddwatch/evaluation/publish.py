@@ -16,6 +16,7 @@ from oddwatch.evaluation import metrics
 from oddwatch.evaluation.dataset import runs_of
 from oddwatch.evaluation.evaluation import Evaluation
 from oddwatch.evaluation.figures import counted_scores
+from oddwatch.events.samples import ALARM_LEVEL
 from oddwatch.export.drawing import with_heat
 from oddwatch.export.tables import as_cell
 from oddwatch.footage.discover import STORE_NAME
@@ -92,6 +93,8 @@ def _cases(evaluation: Evaluation, kind: str, sign: int) -> list[dict[str, Any]]
         for n, trial in enumerate(evaluation.trials[0])
         if kind in trial.cases
     ]
+    if kind == "missed" and evaluation.results[0].alarms is not None:
+        found = [(number, case) for number, case in found if case.score < ALARM_LEVEL]
     cases = []
     for number, case in sorted(found, key=lambda pair: sign * pair[1].score)[:_CASES_SHOWN]:
         picture = still(evaluation.clips[number], case.time_s)

@@ -2,17 +2,20 @@
 
 import hashlib
 import math
+import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from oddwatch.arrays import Box
 from oddwatch.features.boxes import Point, shifted
+from oddwatch.wording import format_position
 
 UNUSUAL, LIGHTING, SIGNAL_LOST = "unusual", "lighting", "signal_lost"
 DISK_FULL = "disk_full"
 TROUBLE_KINDS = ("covered", "moved", "out_of_focus", "frozen", SIGNAL_LOST, DISK_FULL)
 MOMENT = "moment"  # not an event: one of the highest scores that stayed under the alarm level
+_VAGUE_SUBJECT = re.compile("Someone or something|Something")
 _TIMES = ("start_s", "end_s", "peak_s", "began_s", "clearest_s", "raised_until_s")
 
 
@@ -36,6 +39,8 @@ class Event:
     is_change: bool = False  # its picture shows the place before and after
     is_absorbed: bool = False  # a live model has since come to take it for normal
     is_recurring: bool = False  # its like has come on several days, so it may be normal
+    label: str | None = None  # what its thing is, if it was named
+    verdict: str | None = None  # normal or real, if a person has said
     # The rest says where it belongs, and is filled in once that is known.
     id: str = ""
     camera: str = ""
@@ -60,9 +65,27 @@ class Event:
         times: dict[str, Any] = {name: round(getattr(self, name) + by_s, 6) for name in _TIMES}
         return replace(self, **times, track=shifted(self.track, by_s))
 
+    def named(self, label: str | None) -> Event:
+        """`A bicycle, moving much faster...`. A name is given once."""
+        if self.label or not label:
+            return self
+        thing, reason = f"{'An' if label[0] in 'aeiou' else 'A'} {label}", self.reason
+        if vague := _VAGUE_SUBJECT.match(reason):
+            reason = thing + reason[vague.end() :]
+        elif reason.partition(" ")[0].endswith("ing"):
+            reason = f"{thing}, {reason[0].lower()}{reason[1:]}"
+        elif label != "person" or "person" not in reason:
+            reason = f"{thing}: {reason[0].lower()}{reason[1:]}"
+        return replace(self, label=label, reason=reason)
+
     @property
     def leading_cue(self) -> str:
         return self.cues[0] if self.cues else self.kind
+
+    @property
+    def when(self) -> str:
+        clock = self.start_time
+        return clock.isoformat(" ", "seconds") if clock else format_position(self.start_s)
 
     @property
     def alerts(self) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oddwatch.arrays import Array, Box, Grid
+from oddwatch.features.alterations import Alteration
 from oddwatch.features.tracker import Position
 
 ALARM_LEVEL = 1.0
@@ -59,6 +60,7 @@ class Sample:
     positions: Sequence[Position] = ()
     heat: Grid | None = field(default=None, repr=False)  # where, in scores
     raw: list[float] | None = field(default=None, repr=False)  # for calibrating live
+    alterations: Sequence[Alteration] = ()
 
     def repeated(self, time_s: float, status: Status) -> Sample:
         """Spelled out, because copy() and replace() are slow enough to show in a profile."""

@@ -9,7 +9,7 @@ from oddwatch.arrays import Box
 from oddwatch.events.samples import KEPT_LEVEL, Sample
 from oddwatch.features.boxes import Point, ThinnedPath, box_at
 from oddwatch.features.resting import Rest
-from oddwatch.features.tracker import Position
+from oddwatch.features.tracker import NO_TONES, Position, Tones
 from oddwatch.model.calibration import MIN_LENGTH_S
 
 
@@ -23,6 +23,7 @@ class Track:
     source: str = ""
     start_time: datetime | None = None
     end_time: datetime | None = None
+    label: str | None = None  # what it is, if it was named
 
     @property
     def start_s(self) -> float:
@@ -47,6 +48,7 @@ class TrackPart(NamedTuple):
     path: tuple[Point, ...]
     has_travelled: bool
     rest: Rest | None  # if that is how it ends
+    tones: Tones = NO_TONES
 
 
 class Paths:
@@ -77,7 +79,13 @@ class Paths:
         """Those worth storing, which is all but noise, if they have been seen since then."""
         recent = (self._latest[track] for track, p in self._paths.items() if p.last[0] >= since_s)
         parts = (
-            TrackPart(last.track, self._paths[last.track].points, last.has_travelled, last.rest)
+            TrackPart(
+                last.track,
+                self._paths[last.track].points,
+                last.has_travelled,
+                last.rest,
+                last.tones,
+            )
             for last in recent
             if last.has_travelled or last.rest or last.track in self._scored
         )

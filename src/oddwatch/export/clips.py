@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -71,21 +71,30 @@ def cut(event: Event, parts: Sequence[Excerpt]) -> tuple[bytes, bytes] | None:
 
 def encode(event: Event, timed: Iterable[tuple[Pixels, float]]) -> tuple[bytes, bytes] | None:
     """The MP4 and the JPEG, or None if there are no pictures."""
+    kept: dict[str, Pixels] = {}
+    until_s = {"clearest": event.clearest_s + 0.02}
+    until_s |= {"before": before_s(event)} if event.is_change else {}
+
+    def with_marks(picture: Pixels, time_s: float) -> tuple[Pixels, float]:
+        kept.update({n: picture.copy() for n in until_s if time_s <= until_s[n] or n not in kept})
+        return marked(picture, event, time_s), time_s
+
+    if (video := to_mp4(starmap(with_marks, timed))) is None:
+        return None
+    return video, to_jpeg(shown(event, kept["clearest"], event.clearest_s, kept.get("before")))
+
+
+def to_mp4(timed: Iterable[tuple[Pixels, float]]) -> bytes | None:
     timed = iter(timed)
     if (first := next(timed, None)) is None:
         return None
-    thumbnail, first_s = first
-    before = thumbnail.copy()
+    (height, width, _), first_s = first[0].shape, first[1]
     with TemporaryDirectory(prefix="oddwatch-") as folder:
         path = Path(folder, "clip.mp4")
-        with VideoWriter(path, thumbnail.shape[1], thumbnail.shape[0], CLIP_RATE_HZ) as writer:
+        with VideoWriter(path, width, height, CLIP_RATE_HZ) as writer:
             for picture, time_s in chain([first], timed):
-                if time_s <= before_s(event):
-                    before = picture.copy()
-                if time_s <= event.clearest_s + 0.02:
-                    thumbnail = picture.copy()
-                writer.write(marked(picture, event, time_s), time_s - first_s)
-        return path.read_bytes(), to_jpeg(shown(event, thumbnail, event.clearest_s, before))
+                writer.write(picture, time_s - first_s)
+        return path.read_bytes()
 
 
 def before_s(event: Event) -> float:
@@ -105,7 +114,7 @@ def shown(event: Event, picture: Pixels, time_s: float, before: Pixels | None) -
 
 
 def marked(picture: Pixels, event: Event, time_s: float) -> Pixels:
-    return mark(picture, caption(event, time_s), _box_at(event, time_s))
+    return mark(picture, caption(event, time_s), box_shown(event, time_s))
 
 
 def caption(event: Event, time_s: float) -> str:
@@ -116,7 +125,7 @@ def caption(event: Event, time_s: float) -> str:
     )
 
 
-def _box_at(event: Event, time_s: float) -> Box | None:
+def box_shown(event: Event, time_s: float) -> Box | None:
     is_on = event.began_s - _BOX_LINGERS_S <= time_s <= event.end_s + _BOX_LINGERS_S
     return box_at(event.track, time_s) if event.track and is_on else None
 

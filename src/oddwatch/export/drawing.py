@@ -9,8 +9,8 @@ _ALARM = (255, 72, 60)
 _BOX_MARGIN_PX = 4
 
 
-def mark(picture: Pixels, caption: str, box: Box | None) -> Pixels:
-    """Draws in place. The caption goes at the bottom, clear of most cameras' own clocks."""
+def outlined(picture: Pixels, box: Box | None) -> Pixels:
+    """Draws in place."""
     height, width = picture.shape[:2]
     if box:
         corners = (
@@ -19,6 +19,12 @@ def mark(picture: Pixels, caption: str, box: Box | None) -> Pixels:
         )
         left, top, right, bottom = corners.clip(1, (width - 2, height - 2) * 2).astype(int).tolist()
         cv2.rectangle(picture, (left, top), (right, bottom), _ALARM, 2)
+    return picture
+
+
+def mark(picture: Pixels, caption: str, box: Box | None) -> Pixels:
+    """Draws in place. The caption goes at the bottom, clear of most cameras' own clocks."""
+    height = len(outlined(picture, box))
     (text_width, _), _ = cv2.getTextSize(caption, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
     picture[-22:, : text_width + 12] //= 3
     cv2.putText(

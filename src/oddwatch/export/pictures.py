@@ -9,7 +9,7 @@ from PIL import Image, PngImagePlugin
 from oddwatch.analysis.pipeline import Observing
 from oddwatch.arrays import Pixels
 from oddwatch.errors import UsageError
-from oddwatch.files import SIGNATURE, write_new_or_own
+from oddwatch.files import SIGNATURE, check_new_or_own, write_atomically
 from oddwatch.model.model import Model
 from oddwatch.video import reader
 from oddwatch.video.frames import Span
@@ -52,4 +52,5 @@ def _save(rgb: Pixels, path: Path) -> None:
     info.add_text("Software", SIGNATURE)
     kind = "JPEG" if path.suffix.lower() in (".jpg", ".jpeg") else "PNG"
     Image.fromarray(rgb).save(content, kind, pnginfo=info, comment=SIGNATURE)
-    write_new_or_own(path, content.getvalue())
+    check_new_or_own(path)
+    write_atomically(path, content.getvalue())

@@ -1,30 +1,29 @@
 """A store's exports, and among them report.html: the front end with its data inside."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import msgspec
+import cv2
+import numpy as np
 
 from oddwatch.events.event import MOMENT
 from oddwatch.export.cutting import tidy_clips
+from oddwatch.export.overview import event_item, overview
 from oddwatch.export.tables import events_csv, events_json, scores_csv
 from oddwatch.frontend.page import data_url, render
+from oddwatch.frontend.plain import plain_report
 from oddwatch.store import events
-from oddwatch.store.cameras import camera_row
-from oddwatch.store.database import Store, clock_of
+from oddwatch.store.database import Store
 from oddwatch.store.folder import OwnedFolder
 from oddwatch.store.gaps import FootageGap, find_gaps
 from oddwatch.store.overview import CameraSummary, camera_summaries
-from oddwatch.store.recordings import recording_starts
 from oddwatch.store.timeline import timeline
 
 MAX_EVENTS = 1000
-MAX_GAPS = 200
-_EMBEDDED_THUMBNAILS = 40  # so that the page still makes sense when forwarded alone
+# Every picture is inside, so that the page makes sense when forwarded alone. Most are small.
+_FULL_PICTURES = 40
+_SMALL_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 45, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
 _TIMELINE_POINTS = 100_000  # shared among the cameras
-_MAX_RECORDING_MARKS = 2000
 EXPORTS = ("report.html", "events.json", "events.csv", "scores.csv")
 
 
@@ -38,10 +37,13 @@ def report_html(
         for kind in (None, MOMENT)
         for item in events.find(store, events.Filter(camera=camera.name, kind=kind), limit=share)
     ]
-    items = sorted(map(event_item, listed), key=lambda item: -item["rank"])
-    for item in items[:_EMBEDDED_THUMBNAILS]:
-        if item["thumbnail"] and (folder / item["thumbnail"]).is_file():
-            item["thumbnail"] = data_url((folder / item["thumbnail"]).read_bytes())
+    listed.sort(key=lambda one: -events.rank(one.event))
+    items = list(map(event_item, listed))
+    pictures = {
+        item["id"]: _picture(folder / item["thumbnail"], is_small=number >= _FULL_PICTURES)
+        for number, item in enumerate(items)
+        if item["thumbnail"] and (folder / item["thumbnail"]).is_file()
+    }
     points = min(_TIMELINE_POINTS // max(len(cameras), 1), 20_000)
     data = {
         "overview": overview(store, cameras, gaps),
@@ -49,44 +51,16 @@ def report_html(
         "event_count": events.count(store, events.Filter()),
         "timelines": [timeline(store, c.name, c.start_s, c.end_s, points) for c in cameras],
     }
-    return render("results", "oddwatch report", data)
+    plain = plain_report(cameras, gaps, [one.event for one in listed], pictures)
+    return render("results", "oddwatch report", data, plain)
 
 
-def overview(
-    store: Store, cameras: Sequence[CameraSummary], gaps: Sequence[FootageGap]
-) -> dict[str, Any]:
-    return {
-        "cameras": [
-            {**msgspec.to_builtins(camera), **_backdrop(store, camera)} for camera in cameras
-        ],
-        "gaps": gaps[:MAX_GAPS],
-        "gap_count": len(gaps),
-        "event_count": events.count(store, events.Filter()),
-        "loss_count": sum(gap.kind.is_loss for gap in gaps),
-        "cues": list(events.leading_cues(store)),
-    }
-
-
-def event_item(listed: events.Listed) -> dict[str, Any]:
-    return {
-        **msgspec.to_builtins(replace(listed.event, track=())),
-        "rank": events.rank(listed.event),
-        "axis_s": listed.axis_s,
-        "is_ongoing": listed.is_ongoing,
-        "verdict": listed.verdict,
-    }
-
-
-def _backdrop(store: Store, camera: CameraSummary) -> dict[str, Any]:
-    picture = camera_row(store, camera.name)["picture"]
-    offset = clock_of(store).at(camera.start_s).utcoffset() if camera.has_clock else None
-    return {
-        "picture": data_url(picture) if picture else None,
-        "recording_starts": []
-        if camera.has_clock
-        else recording_starts(store, camera.name, _MAX_RECORDING_MARKS),
-        "utc_offset_s": offset.total_seconds() if offset else 0,
-    }
+def _picture(path: Path, *, is_small: bool) -> str:
+    jpeg = path.read_bytes()
+    if is_small and jpeg:
+        half = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_REDUCED_COLOR_2)
+        jpeg = jpeg if half is None else cv2.imencode(".jpg", half, _SMALL_JPEG)[1].tobytes()
+    return data_url(jpeg)
 
 
 def export(store: Store, folder: OwnedFolder, *, with_scores: bool) -> None:

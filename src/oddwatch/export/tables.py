@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import msgspec
 
@@ -16,9 +17,10 @@ from oddwatch.store.scores import scored_frames
 from oddwatch.wording import format_position
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
+_LISTED, _NORMAL = events.Filter(order="time"), events.Filter(order="time", verdict="normal")
 _EVENT_COLUMNS = (
     "source,kind,start_s,end_s,peak_score,reason,camera,start,start_time,end_time,left,"
-    "top,right,bottom,clip,id,began_s,track_id"
+    "top,right,bottom,clip,id,began_s,track_id,label,verdict"
 )
 
 
@@ -39,7 +41,8 @@ def events_json(
 ) -> Iterator[bytes]:
     """One item to a line."""
     sections: dict[str, Iterable[object]] = {
-        "events": (listed.event for listed in events.find(store, events.Filter(order="time"))),
+        "events": (listed.event for listed in events.find(store, _LISTED)),
+        "marked_normal": (listed.event for listed in events.find(store, _NORMAL)),
         "top_moments": (listed.event for listed in events.find(store, events.Filter(kind=MOMENT))),
         "gaps": gaps,
         "cameras": camera_summaries,
@@ -55,12 +58,24 @@ def events_json(
 
 def events_csv(store: Store) -> Iterator[bytes]:
     yield f"{_EVENT_COLUMNS}\r\n".encode("utf-8-sig")  # the mark tells spreadsheets the encoding
-    for listed in events.find(store, events.Filter(order="time")):
+    for listed in chain.from_iterable(events.find(store, where) for where in (_LISTED, _NORMAL)):
         e = listed.event
         times = [time.isoformat() if time else "" for time in (e.start_time, e.end_time)]
         row = [path_cell(e.source), e.kind, e.start_s, e.end_s, e.peak_score]
         row += [as_cell(e.reason), as_cell(e.camera), format_position(e.start_s)]
-        yield _csv_line([*row, *times, *e.box, e.clip, e.id, e.began_s, e.track_id]).encode()
+        yield _csv_line(
+            [
+                *row,
+                *times,
+                *e.box,
+                e.clip,
+                e.id,
+                e.began_s,
+                e.track_id,
+                e.label and as_cell(e.label),
+                e.verdict,
+            ]
+        ).encode()
 
 
 def as_cell(text: str) -> str:

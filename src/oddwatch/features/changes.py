@@ -9,8 +9,10 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
-from oddwatch.features.cells import Cells, above, enlarge, grow, magnitude, median, shrink
+from oddwatch.features.alterations import Alteration, close_up
+from oddwatch.features.cells import Cells, above, box_of, enlarge, grow, magnitude, median, shrink
 from oddwatch.features.foreground import MAX_DWELL_S
+from oddwatch.features.picture import Picture
 
 _CHECK_EVERY_S, _IDLE_CHECK_EVERY_S = 0.25, 0.5
 _STILL_S = 1.0
@@ -35,11 +37,12 @@ class Change(NamedTuple):
 
 
 class Changes:
-    """Serves one unbroken run of frames, as half-size log pictures."""
+    """Serves one unbroken run of frames."""
 
-    def __init__(self, half: Pixels, time_s: float) -> None:
-        shape = tuple(size // 2 for size in half.shape)
-        self._at_rest = _slopes(half)
+    def __init__(self, first: Picture, time_s: float) -> None:
+        shape = first.cells.shape
+        self._at_rest, self._picture_at_rest = _slopes(first.half), first.grey.copy()
+        self.alterations: list[Alteration] = []  # that came to light in the latest frame
         self._origin_s, self._checked_s = time_s, 0.0
         # For each cell: when its latest disturbance began and ended, and how long it was seen
         # to look as it does at rest.
@@ -51,8 +54,8 @@ class Changes:
         self._unstirred: Array | None = None
         self._opening_frames = 0
 
-    def step(self, half: Pixels, changed: Pixels, moving: Pixels, time_s: float) -> list[Change]:
-        now_s = time_s - self._origin_s
+    def step(self, now: Picture, changed: Pixels, moving: Pixels, time_s: float) -> list[Change]:
+        now_s, self.alterations = time_s - self._origin_s, []
         if cv2.hasNonZero(changed):
             cells = np.flatnonzero(changed.view(bool))
             self._first_s.put(cells[now_s - self._last_s.take(cells) > _STILL_S], now_s)
@@ -61,7 +64,7 @@ class Changes:
             self._is_visited |= grow(moving, 5).view(bool)
         is_idle = not self._is_visited.any()
         if now_s - self._checked_s >= (_IDLE_CHECK_EVERY_S if is_idle else _CHECK_EVERY_S):
-            self._check(half, now_s)
+            self._check(now, now_s)
             self._checked_s = now_s
         if now_s >= _OPENING_S:
             self._opening_frames += 1
@@ -86,8 +89,8 @@ class Changes:
         self._is_visited[:] = False
         self._opening_frames += _SHOWN_FRAMES + 1
 
-    def _check(self, half: Pixels, now_s: float) -> None:
-        slopes, is_still = _slopes(half), self._last_s <= now_s - _STILL_S
+    def _check(self, now: Picture, now_s: float) -> None:
+        slopes, is_still = _slopes(now.half), self._last_s <= now_s - _STILL_S
         new, lost, differs = _compare(slopes, self._at_rest)
         near = grow(differs, 4)
         count, labels, stats, _ = cv2.connectedComponentsWithStats(near)
@@ -97,10 +100,13 @@ class Changes:
             if blob:
                 own = (blobs == blob) & differs.view(bool)
                 is_pending[blob] = self._judge(own, new, lost, now_s)
+                if not is_pending[blob]:
+                    self._note_alteration(own, np.maximum(new, lost), now, now_s)
         is_settled = np.where(near, ~is_pending.take(blobs), is_still)
         self._rested_s += np.float32(now_s - self._checked_s) * (is_settled & (near == 0))
         self._rested_s[is_settled & differs.view(bool)] = 0
         cv2.copyTo(slopes, enlarge(is_settled & (near > 0)), self._at_rest)
+        cv2.copyTo(now.grey, enlarge(enlarge(is_settled) > 0), self._picture_at_rest)
         # Elsewhere slowly, or a shadow that creeps in would become a thing that can be removed.
         follow = (now_s - self._checked_s) / max(min(now_s, _FOLLOW_S), now_s - self._checked_s)
         cv2.accumulateWeighted(slopes, self._at_rest, follow, enlarge(is_settled))
@@ -110,10 +116,9 @@ class Changes:
     def _judge(self, own: Array, new: Grid, lost: Grid, now_s: float) -> bool:
         """Report what happened to these cells. True if it is too soon to say."""
         left, top, width, height = cv2.boundingRect(own.view(np.uint8))
-        size, gained, gone = np.count_nonzero(own), new[own].mean(), lost[own].mean()
-        is_compact = min(width, height) >= _MIN_SIDE and size >= _MIN_FILL * width * height
+        gained, gone = new[own].mean(), lost[own].mean()
         is_clear = max(gained, gone) > max(_MIN_EDGES, _MIN_EDGE_RATIO * min(gained, gone))
-        if not (_MIN_CELLS <= size <= _MAX_SHARE * own.size and is_compact and is_clear):
+        if not (_is_solid(own) and is_clear):
             return False
         if self._is_person[own].mean() > 0.3:
             self._is_person &= (grow(own.view(np.uint8), 9) == 0) | (gained > gone)
@@ -135,12 +140,25 @@ class Changes:
             return False
         elif median(self._rested_s[own]) < (_RESTED_S if gone > _STRONG_EDGES else _PARKED_S):
             return False  # a slow shadow, too, may seem to rest
-        began_s = self._origin_s + max(median(self._first_s[own]), now_s - MAX_DWELL_S)
-        is_strong = own & (np.maximum(new, lost) >= max(gained, gone) / 2)  # not its shadow
-        left, top, width, height = cv2.boundingRect(is_strong.view(np.uint8))
-        cells = slice(top, top + height), slice(left, left + width)
-        self._shown.append((0, Change(cells, bool(gained > gone), began_s)))
+        cells = _strong_part(own, np.maximum(new, lost), max(gained, gone))
+        self._shown.append((0, Change(cells, bool(gained > gone), self._began_s(own, now_s))))
         return False
+
+    def _note_alteration(self, own: Array, edges: Grid, now: Picture, now_s: float) -> None:
+        """Whatever it was: someone who asks about a place wants more than what would alarm."""
+        strength = edges[own].mean()
+        if (
+            _is_solid(own)
+            and strength > _MIN_EDGES
+            and self._is_visited[own].mean() >= _MIN_VISITED
+        ):
+            box = box_of(_strong_part(own, edges, strength), own.shape)
+            times_s = (self._began_s(own, now_s), self._origin_s + median(self._last_s[own]))
+            pictures = (close_up(one, box) for one in (self._picture_at_rest, now.grey))
+            self.alterations.append(Alteration(*times_s, box, *pictures))
+
+    def _began_s(self, own: Array, now_s: float) -> float:
+        return self._origin_s + max(median(self._first_s[own]), now_s - MAX_DWELL_S)
 
     def _passages(self, own: Array) -> tuple[bool, bool]:
         """Whether something came before these cells stirred, and went on after they stopped."""
@@ -150,6 +168,18 @@ class Changes:
         came = np.count_nonzero(self._first_s[around] < began_s - _CARRIED_S)
         went = np.count_nonzero(self._last_s[around] > ended_s + _CARRIED_S)
         return bool(came >= _MIN_CARRIER), bool(went >= _MIN_CARRIER)
+
+
+def _is_solid(own: Array) -> bool:
+    _, _, width, height = cv2.boundingRect(own.view(np.uint8))
+    least = max(_MIN_CELLS, _MIN_FILL * width * height)
+    return min(width, height) >= _MIN_SIDE and least <= int(own.sum()) <= _MAX_SHARE * own.size
+
+
+def _strong_part(own: Array, edges: Grid, strength: float) -> Cells:
+    """The thing without its shadow."""
+    left, top, width, height = cv2.boundingRect((own & (edges >= strength / 2)).view(np.uint8))
+    return slice(top, top + height), slice(left, left + width)
 
 
 def _slopes(half: Pixels) -> Array:

@@ -99,7 +99,7 @@ class Falls:
 
     def _follow(self, planes: Planes, stirs: Array, tracked: Tracked, time_s: float) -> None:
         """A fall may lose a thing its track, so its posture outlasts that."""
-        (positions, owners), bodies = tracked, {}
+        (positions, owners, _), bodies = tracked, {}
         for number, position in enumerate(positions, 1):
             assert owners is not None
             cells = cells_of(position.box, stirs.shape, 2)

@@ -43,7 +43,7 @@ class _Run:
         self._motion = MotionTracker(*self._changed.shape)
         self._foreground = Foreground(self._before.half)
         self._tracker, self._falls = Tracker(), Falls()
-        self._changes = Changes(self._before.half, time_s)
+        self._changes = Changes(self._before, time_s)
         self._change_tracks: dict[Box, int] = {}
 
     def step(self, pixels: Pixels, time_s: float) -> tuple[Array, Tracked]:
@@ -56,7 +56,7 @@ class _Run:
             packed[Plane.THING] = np.take(numbers, tracked.owners)
             has_come = np.take([False, *(p.has_come for p in tracked.positions)], tracked.owners)
             packed[Plane.DWELL] *= has_come
-        changes = self._changes.step(now.half, changed, planes.moving.view(np.uint8), time_s)
+        changes = self._changes.step(now, changed, planes.moving.view(np.uint8), time_s)
         for change in changes:
             packed[Plane.CHANGE][change.cells] = 1 if change.is_new else -1
             if not change.is_new:
@@ -69,7 +69,8 @@ class _Run:
             if low.lying_s:
                 self._changes.note_person(low.cells)
         self._before, self._before_s, self._changed = now, time_s, changed
-        return packed, self._with_changes(tracked, changes, time_s)
+        tracked = self._with_changes(tracked, changes, time_s)
+        return packed, tracked._replace(alterations=self._changes.alterations)
 
     def _with_changes(self, tracked: Tracked, changes: list[Change], time_s: float) -> Tracked:
         """A change is the thing that has come to rest there, or else has a track of its own."""

@@ -5,7 +5,9 @@ its velocity best. So things that cross keep their identities, and those that go
 """
 
 import hashlib
+import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -15,6 +17,7 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Box
+from oddwatch.features.alterations import Alteration
 from oddwatch.features.boxes import covered, grown, union
 from oddwatch.features.cells import CELL_PX, coordinates, grow
 from oddwatch.features.foreground import MAX_DWELL_S
@@ -35,7 +38,12 @@ _MERGE_AFTER_S = 1.5
 _TRAVEL, _TRAVEL_S, _FAR = 4.0, 0.7, 20.0  # so far in so long, or this far in any time
 _REST_AFTER_S = MAX_DWELL_S - 15  # in good time before it becomes background
 _PASSING = 3.0
+_TONE_EVERY_S = 0.5
 _LEFT_WITHIN_S = 2.0  # a thing that stops short may lose its track for this long
+
+
+type Tones = tuple[float, float]  # how bright a thing's upper and lower half are, up to 255
+NO_TONES: Tones = (0.0, 0.0)
 
 
 class Position(NamedTuple):
@@ -46,11 +54,13 @@ class Position(NamedTuple):
     is_still: bool = False
     has_come: bool = False  # it travelled, or was left by something that did, as no lamp was
     earlier_s: float = 0.0  # how long it had been there when it was first reported
+    tones: Tones = NO_TONES
 
 
 class Tracked(NamedTuple):
     positions: list[Position]
     owners: Array | None  # for each cell, 1 + the index of its position; 0 if it has none
+    alterations: Sequence[Alteration] = ()
 
 
 def track_id(origin: str, time_s: float, box: Box) -> int:
@@ -72,6 +82,8 @@ class _Thing:
     travel: complex = 0j
     has_travelled: bool = False
     was_left: bool = False
+    tones: Tones = NO_TONES
+    toned_s: float = -math.inf
     rest: Rest | None = None
     together_s: dict[_Thing, float] = field(default_factory=dict)
 
@@ -155,6 +167,8 @@ class Tracker:
                 if len(own) > 1 and thing not in held:
                     self._update(thing, cells, own, [claimants[n] for n in touching[number]])
                     self._rest_if_due(thing, cells.dwell_s.take(own), planes)
+                    if thing.moved_s - thing.toned_s >= _TONE_EVERY_S:
+                        _take_tones(thing, planes.look.take(cells.at.take(own)))
             self._start(cells, owner)
             claimants = self._merge(touching)
         self._things = [thing for thing in dict.fromkeys(claimants) if self._goes_on(thing, mask)]
@@ -305,6 +319,16 @@ class Tracker:
         return is_in_view and self._now_s - thing.seen_s <= patience_s
 
 
+def _take_tones(thing: _Thing, looks: Array) -> None:
+    """`looks` are those of its cells, row by row."""
+    middle, trust = len(looks) // 2, 1.0 if thing.tones is NO_TONES else 0.3
+    upper, lower = (
+        tone + trust * (float(half.mean()) - tone)
+        for tone, half in zip(thing.tones, (looks[:middle], looks[middle:]), strict=True)
+    )
+    thing.tones, thing.toned_s = (upper, lower), thing.moved_s
+
+
 def _position(thing: _Thing, mask: Array) -> Position:
     (rows, columns), (left, top, right, bottom) = mask.shape, thing.corners
     box = max(left / columns, 0), max(top / rows, 0), min(right / columns, 1), min(bottom / rows, 1)
@@ -315,4 +339,5 @@ def _position(thing: _Thing, mask: Array) -> Position:
         thing.rest,
         thing.seen_s - thing.moved_s > 1,
         thing.has_come,
+        tones=thing.tones,
     )

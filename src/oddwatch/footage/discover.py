@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oddwatch.errors import FootageError, UsageError
-from oddwatch.paths import as_text, natural_order
+from oddwatch.paths import as_text, natural_order, reaching
 from oddwatch.video import reader
 from oddwatch.video.container import NoPicturesError, NotVideoError
 from oddwatch.video.framefolder import PICTURE_SUFFIXES, numbered_pictures
@@ -66,7 +66,9 @@ def discover(paths: Sequence[Path]) -> list[Candidate]:
         raise UsageError("No footage was given.")
     found: dict[tuple[Path, int], Candidate] = {}
     for path in paths:
-        for candidate in _named(path):
+        with reaching(path):
+            candidates = _named(path)
+        for candidate in candidates:
             found.setdefault((candidate.path.resolve(), candidate.track or 1), candidate)
     return list(found.values())
 

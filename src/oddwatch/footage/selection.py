@@ -14,7 +14,7 @@ from oddwatch.errors import UsageError
 from oddwatch.footage.camera import DatedRecording
 from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import StrPath, locate
-from oddwatch.video.frames import Span
+from oddwatch.video.frames import Span, hull
 from oddwatch.wording import parse_duration
 
 type _Bound = float | time | datetime | None  # into each file, of day, or absolute
@@ -30,18 +30,27 @@ def select(
     """Recordings that fall outside stay in the list, with no spans, to warm up the next one."""
     if start is None and end is None:
         return list(recordings)
-    has_clock = any(recording.clock_s is not None for recording in recordings)
-    first, last = _parse(start, has_clock), _parse(end, has_clock)
-    if isinstance(first, float | None) and isinstance(last, float | None):
-        span = Span(first or 0.0, math.inf if last is None else last)
-        chosen = [_within(recording, [span]) for recording in recordings]
-    elif isinstance(first, float) or isinstance(last, float):
-        raise UsageError("--from and --to must both be clock times, or both be offsets.")
-    else:
-        chosen = _by_clock(recordings, first, last, clock)
+    dated = [Span(r.clock_s, r.clock_s + r.duration_s) for r in recordings if r.clock_s is not None]
+    spans, is_on_clock = parse_period(start, end, hull(dated) if dated else None, clock)
+    chosen = [_by_clock(r, spans) if is_on_clock else _within(r, spans) for r in recordings]
     if not any(recording.spans for recording in chosen):
         raise UsageError(f"No footage lies from {start or 'the start'} to {end or 'the end'}.")
     return chosen
+
+
+def parse_period(
+    start: str | float | None, end: str | float | None, whole: Span | None, clock: Clock
+) -> tuple[list[Span], bool]:
+    """The stretches that --from and --to mean, and whether those are on the clock.
+
+    Otherwise they are offsets into each recording. `whole` is the footage's clock time, if any.
+    """
+    first, last = _parse(start, whole is not None), _parse(end, whole is not None)
+    if isinstance(first, float | None) and isinstance(last, float | None):
+        return [Span(first or 0.0, math.inf if last is None else last)], False
+    if isinstance(first, float) or isinstance(last, float):
+        raise UsageError("--from and --to must both be clock times, or both be offsets.")
+    return (_windows(first, last, whole, clock) if whole else []), True
 
 
 def parse_moment(text: str | datetime) -> datetime:
@@ -72,27 +81,13 @@ def _parse(bound: str | float | None, has_clock: bool) -> _Bound:
     )
 
 
-def _by_clock(
-    recordings: Sequence[DatedRecording],
-    first: time | datetime | None,
-    last: time | datetime | None,
-    clock: Clock,
-) -> list[DatedRecording]:
-    starts_s = []
-    for recording in recordings:
-        if recording.clock_s is None:
-            raise UsageError(
-                f"{recording.source} has no clock time to compare --from and --to with. "
-                "Add --start-time or --name-format."
-            )
-        starts_s.append(recording.clock_s)
-    pairs = list(zip(starts_s, recordings, strict=True))
-    whole = Span(min(starts_s), max(start_s + r.duration_s for start_s, r in pairs))
-    windows = _windows(first, last, whole, clock)
-    return [
-        _within(recording, [Span(w.start_s - start_s, w.end_s - start_s) for w in windows])
-        for start_s, recording in pairs
-    ]
+def _by_clock(recording: DatedRecording, windows: list[Span]) -> DatedRecording:
+    if (start_s := recording.clock_s) is None:
+        raise UsageError(
+            f"{recording.source} has no clock time to compare --from and --to with. "
+            "Add --start-time or --name-format."
+        )
+    return _within(recording, [Span(w.start_s - start_s, w.end_s - start_s) for w in windows])
 
 
 def _windows(

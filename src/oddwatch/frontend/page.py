@@ -8,20 +8,34 @@ from string import Template
 
 import msgspec
 
+_RESULTS = ("common", "clock", "timeline", "cards", "cameras", "events")
 _SCRIPTS = {
-    "results": ("common.js", "timeline.js", "embedded.js", "results.js"),
-    "served": ("common.js", "timeline.js", "served.js", "controls.js", "results.js"),
-    "evaluation": ("common.js", "evaluation.js"),
+    "results": (*_RESULTS, "embedded", "results"),
+    "served": (
+        *_RESULTS,
+        "served",
+        "viewer",
+        "sketch",
+        "zones",
+        "search",
+        "sensitivity",
+        "live",
+        "results",
+    ),
+    "evaluation": ("common", "evaluation"),
 }
+_NO_SCRIPT = "<noscript>This page needs JavaScript.</noscript>"
 
 
-def render(kind: str, title: str, data: object) -> str:
-    script = "\n".join(map(_asset, ("vendor/uPlot.iife.min.js", *_SCRIPTS[kind])))
+def render(kind: str, title: str, data: object, plain: str = _NO_SCRIPT) -> str:
+    """`plain` is the HTML that shows until the script runs."""
+    script = "\n".join(_asset(f"{name}.js") for name in ("vendor/uPlot.iife.min", *_SCRIPTS[kind]))
     return Template(_asset("page.html")).substitute(
         title=html.escape(title),
         style=_asset("vendor/uPlot.min.css") + _asset("style.css"),
         # With no "<" left, nothing in the data can end its element.
         data=msgspec.json.encode(data).decode().replace("<", "\\u003c"),
+        plain=plain,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

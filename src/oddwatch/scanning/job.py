@@ -39,7 +39,6 @@ from oddwatch.training.trainer import Trainer, scratch_beside
 
 _INTERIM_EVERY_S = 30.0
 _INTERIM_SHARE = 0.05  # of the time, at most
-_ZONES_NOTE = "Zones leave part of the picture unwatched."
 
 
 @dataclass
@@ -97,7 +96,7 @@ class Scanning:
                 camera.name,
                 model=assignment.name,
                 sensitivity=profile.sensitivity,
-                notes=clock_notes(camera) + assignment.notes + [_ZONES_NOTE] * bool(profile.zones),
+                notes=clock_notes(camera) + assignment.notes,
                 picture=profile.origin.picture_jpeg,
                 zones=own.profile.zones,
                 given=given,

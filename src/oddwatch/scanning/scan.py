@@ -15,11 +15,13 @@ from oddwatch.footage.selection import AnyFootage, Footage
 from oddwatch.model.model import Model, check_alarm_settings
 from oddwatch.model.settings import Given
 from oddwatch.model.zones import Zones
+from oddwatch.objects.naming import Namer
 from oddwatch.parallel.pool import start_workers
 from oddwatch.paths import StrPath, as_text
 from oddwatch.progress import OnProgress, ignore_progress
 from oddwatch.scanning.job import Scanning
 from oddwatch.scanning.models import Assigner
+from oddwatch.scanning.naming import name_tracks
 from oddwatch.store.database import open_store, set_setting, setting
 from oddwatch.store.folder import owned_folder
 from oddwatch.store.moves import follow_moves
@@ -43,6 +45,7 @@ def scan(
     evidence: bool = False,
     scores_csv: bool = True,
     quick: bool = False,
+    objects: bool | StrPath = False,
     jobs: int | None = None,
     ray: str | None = None,
     on_progress: OnProgress = ignore_progress,
@@ -51,12 +54,14 @@ def scan(
 
     `model` is a model, a model file, or a folder of them named after the cameras. Without one,
     each camera's is learned from the footage itself. Scanning into the same folder again adds
-    what is new and redoes what changed.
+    what is new and redoes what changed. `objects` names the tracks: True with the default object
+    detector, or with one from the Hugging Face hub or a folder.
     """
     check_alarm_settings(sensitivity, false_alarms_per_hour)
     request = Footage.of(footage, fps)
     assigner = Assigner(model, detector, settings, zones)
     candidates = discover(request.locations())
+    namer = Namer.load(objects) if objects else None
     with (
         local_copy(output) as path,
         owned_folder(path, EXPORTS) as folder,
@@ -74,6 +79,8 @@ def scan(
         job.assign(assigner, Given(zones, sensitivity, false_alarms_per_hour), quick=quick)
         analysed = job.analyse(quick=quick)
         job.rebuild()
+        if namer:
+            name_tracks(store, namer, on_progress)
         set_setting(store, "clips", "yes" if clips else "no")
         attach_media(
             store, folder, workers, on_progress, clips=clips, evidence=evidence, locations=analysed

@@ -67,6 +67,7 @@ def analyse(model: Model, task: tuple[Unit, Clock], tick: Tick) -> list[SegmentR
             elif sample:
                 result.chunks += chunker.add(sample, item.content.index)
                 paths.add(sample)
+                result.alterations += sample.alterations
                 if look is not None:
                     result.looks.append((sample.time_s, look.astype(np.uint8)))
                 tick(frame_s)

@@ -14,7 +14,7 @@ from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
 CHUNK_S = 60.0
 _MAX_BYTES = 64 << 20
 _COUNTS = struct.Struct("<II")
-_POINT = np.dtype([("time_s", "<f8"), ("box", "<u2", (4,))])  # in thousandths of the frame
+POINT = np.dtype([("time_s", "<f8"), ("box", "<u2", (4,))])  # in thousandths of the frame
 
 
 class DamagedChunkError(Exception):
@@ -104,11 +104,11 @@ def unpack(packed: bytes) -> Block:
 
 def pack_path(path: Sequence[Point]) -> bytes:
     points = [(time_s, [round(1000 * max(side, 0)) for side in box]) for time_s, box in path]
-    return np.array(points, _POINT).tobytes()
+    return np.array(points, POINT).tobytes()
 
 
 def unpack_path(packed: bytes) -> list[Point]:
-    points = np.frombuffer(packed, _POINT)
+    points = np.frombuffer(packed, POINT)
     return list(
         zip(points["time_s"].tolist(), map(rounded, (points["box"] / 1000).tolist()), strict=True)
     )

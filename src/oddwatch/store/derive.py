@@ -96,4 +96,4 @@ def _placed(event: Event, run: Run, camera: str, clock: Clock) -> Listed:
         event, id=event_id(segment.origin, event.kind, event.start_s, event.track_id, event.box),
         camera=camera, source=segment.source, start_time=start_time, end_time=end_time,
     )  # fmt: skip
-    return Listed(event, segment.recording_id, segment.axis_s + event.start_s, False, None)
+    return Listed(event, segment.recording_id, segment.axis_s + event.start_s, False)

@@ -2,13 +2,15 @@
 
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import msgspec
 
 from oddwatch.events.event import MOMENT, TROUBLE_KINDS, Event
 from oddwatch.store.database import Store
+from oddwatch.store.labels import label_of, save_label
+from oddwatch.video.frames import Span
 
 _HIDDEN = "hidden"
 _TROUBLE_RANK = 1000.0  # a blind camera matters more than anything that it saw
@@ -32,8 +34,11 @@ class Listed:
     recording_id: int
     axis_s: float
     is_ongoing: bool
-    verdict: str | None
     is_hidden: bool = False
+
+    @property
+    def verdict(self) -> str | None:
+        return self.event.verdict
 
     @property
     def origin_s(self) -> float:
@@ -51,6 +56,7 @@ def save(
     is_hidden: bool = False,
 ) -> None:
     """`origin_s` is where the recording starts on the timeline. The caller commits."""
+    event = event.named(label_of(store, event.track_id))
     store.execute(
         """REPLACE INTO events VALUES (?1, ?2, ?3,
             CASE (SELECT verdict FROM verdicts WHERE event_id = ?1) WHEN 'normal' THEN 'hidden'
@@ -69,7 +75,15 @@ def rank(event: Event) -> float:
 
 
 def update(store: Store, event: Event) -> None:
+    event = event.named(label_of(store, event.track_id))
     store.execute("UPDATE events SET detail = ? WHERE id = ?", (_encode(event), event.id))
+
+
+def give_label(store: Store, track_id: str, label: str | None, named_by: str) -> None:
+    """To a track and its events. The caller commits."""
+    save_label(store, track_id, label, named_by)
+    for listed in list(select(store, "track_id = ?", [track_id])):
+        update(store, listed.event.named(label))
 
 
 def attach(store: Store, event_id: str, media: Mapping[str, object]) -> None:
@@ -93,11 +107,19 @@ def count(store: Store, where: Filter) -> int:
     return int(store.execute(f"SELECT count(*) FROM events WHERE {clause}", values).fetchone()[0])
 
 
-def leading_cues(store: Store) -> Iterator[str]:
-    """Hops along the index, all of which DISTINCT would read."""
-    cue = ""
+def leading_cues(store: Store, camera: str) -> Iterator[str]:
+    """Of a camera's listed events. It hops along the index, all of which DISTINCT would read."""
+    cue, is_listed = "", "cue = ? AND camera = ? AND kind NOT IN ('hidden', 'moment')"
     while cue := store.execute("SELECT min(cue) FROM events WHERE cue > ?", (cue,)).fetchone()[0]:
-        yield cue
+        query = f"SELECT 1 FROM events INDEXED BY events_by_cue WHERE {is_listed}"
+        if store.execute(query, (cue, camera)).fetchone():
+            yield cue
+
+
+def verdict_counts(store: Store, camera: str) -> dict[str, int]:
+    query = """SELECT verdict, count(*) FROM verdicts CROSS JOIN events ON id = event_id
+        WHERE camera = ? GROUP BY 1"""
+    return {"real": 0, "normal": 0} | dict(store.execute(query, (camera,)).fetchall())
 
 
 def select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:
@@ -107,7 +129,8 @@ def select(store: Store, clause: str, values: list[object]) -> Iterator[Listed]:
         f"SELECT {columns} FROM events WHERE {clause}", values
     ):
         event = _DECODER.decode(detail)
-        yield Listed(event, place[0], place[1], bool(is_ongoing), said, kind == _HIDDEN)
+        event = event if event.verdict == said else replace(event, verdict=said)
+        yield Listed(event, place[0], place[1], bool(is_ongoing), kind == _HIDDEN)
 
 
 def _clause(where: Filter) -> tuple[str, list[object]]:
@@ -162,3 +185,11 @@ def end_ongoing(store: Store) -> None:
 
 def tally(store: Store) -> Iterator[sqlite3.Row]:
     return store.execute("SELECT camera, kind, count(*) FROM events GROUP BY 1, 2")
+
+
+def count_trouble(store: Store, camera: str, span: Span) -> int:
+    query = f"""SELECT count(*) FROM events INDEXED BY events_by_kind
+        WHERE camera = ? AND end_axis_s >= ? AND axis_s <= ?
+            AND kind IN ({", ".join("?" * len(TROUBLE_KINDS))})"""
+    values = (camera, span.start_s, span.end_s, *TROUBLE_KINDS)
+    return int(store.execute(query, values).fetchone()[0])

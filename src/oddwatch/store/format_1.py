@@ -12,7 +12,9 @@ from oddwatch.arrays import Array
 from oddwatch.detectors.contract import Reason
 from oddwatch.events.event import Event
 from oddwatch.events.samples import REGION, SAMPLE, Block, Condition, Status
+from oddwatch.events.traits import tiles_of, traits_of
 from oddwatch.features.boxes import box_at, overlap, rounded
+from oddwatch.features.tracker import NO_TONES
 from oddwatch.footage.wallclock import Clock
 from oddwatch.store.chunks import CHUNK_S, pack, pack_path, unpack_path
 from oddwatch.video.recording import content_id
@@ -43,12 +45,14 @@ ALTER TABLE gaps RENAME piece_id TO segment_id;
 ALTER TABLE recordings ADD content_id TEXT;
 ALTER TABLE recordings ADD copy INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE segments ADD was_linked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE segments ADD has_all_tracks INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE events ADD end_axis_s REAL NOT NULL DEFAULT 0;
 ALTER TABLE events ADD track_id TEXT;
 CREATE TABLE tracks (
     segment_id INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
     number INTEGER NOT NULL, id INTEGER NOT NULL, start_s REAL NOT NULL, end_s REAL NOT NULL,
     has_travelled INTEGER NOT NULL, path BLOB NOT NULL, rest BLOB,
+    tiles INTEGER NOT NULL, traits BLOB NOT NULL,
     PRIMARY KEY (segment_id, number)
 ) WITHOUT ROWID;
 
@@ -59,6 +63,24 @@ CREATE INDEX events_by_track ON events (track_id);
 CREATE INDEX recordings_by_content ON recordings (content_id);
 CREATE INDEX tracks_by_id ON tracks (id);
 CREATE INDEX tracks_by_number ON tracks (number);
+CREATE INDEX tracks_by_place ON tracks (segment_id, tiles, has_travelled, id, traits);
+CREATE TABLE labels (
+    track_id INTEGER PRIMARY KEY,
+    label TEXT,
+    named_by TEXT NOT NULL
+);
+CREATE INDEX labels_by_label ON labels (label);
+CREATE TABLE alterations (
+    id INTEGER PRIMARY KEY,
+    segment_id INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    tiles INTEGER NOT NULL,
+    place BLOB NOT NULL,
+    before BLOB NOT NULL,
+    after BLOB NOT NULL
+);
+CREATE INDEX alterations_by_place ON alterations (segment_id, tiles);
 
 UPDATE settings SET name = 'page' || substr(name, 7) WHERE name GLOB 'taught *';
 UPDATE recordings SET content_id = content_id(survey) WHERE survey NOT NULL;
@@ -167,7 +189,8 @@ def _give_tracks(
         earlier = store.execute(query, (segment["id"], track)).fetchone()
         path = unpack_path(earlier[0]) if earlier else []
         path += zip(times_s[own].tolist(), map(rounded, regions["box"][own].tolist()), strict=True)
+        found_by = tiles_of([box for _, box in path]), traits_of(track, path, NO_TONES)
         store.execute(
-            "REPLACE INTO tracks VALUES (?1, ?2, ?2, ?3, ?4, 1, ?5, NULL)",
-            (segment["id"], track, path[0][0], path[-1][0], pack_path(path)),
+            "REPLACE INTO tracks VALUES (?1, ?2, ?2, ?3, ?4, 1, ?5, NULL, ?6, ?7)",
+            (segment["id"], track, path[0][0], path[-1][0], pack_path(path), *found_by),
         )

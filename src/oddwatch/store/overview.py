@@ -3,25 +3,24 @@
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 import msgspec
 
-from oddwatch.events.event import TROUBLE_KINDS, UNUSUAL
+from oddwatch.events.event import UNUSUAL
 from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import natural_order
 from oddwatch.store import events
+from oddwatch.store.cameras import decisions_of
 from oddwatch.store.database import Store, clock_of
 from oddwatch.store.gaps import FootageGap
 from oddwatch.store.scores import CHUNKS
-from oddwatch.video.frames import GapKind
+from oddwatch.video.frames import GapKind, Span
 from oddwatch.wording import counted, format_length
 
 _QUARTER_HOUR_S = 900  # every time zone's day begins on one
-_TROUBLE_COUNT = f"""SELECT count(*) FROM events INDEXED BY events_by_kind
-    WHERE camera = ? AND kind IN ({", ".join("?" * len(TROUBLE_KINDS))})"""
 _FIRST_SOURCES = (
     "SELECT source FROM recordings WHERE camera = ? AND wanted != '[]' ORDER BY position LIMIT 3"
 )
@@ -49,9 +48,12 @@ class CameraSummary:
     gaps: int  # stretches lost to damage
     unusual_events: int
     trouble_events: int
+    marked_real: int
+    marked_normal: int  # these are no longer among the unusual events
     model: str
     sensitivity: float
     notes: list[str]
+    ignored_share: float  # of the picture, by zones
     has_clock: bool
     start_s: float  # its timeline: seconds since 1970 if it has a clock, else from 0
     end_s: float
@@ -83,7 +85,12 @@ def _summary(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Camer
         "SELECT min(axis_s), max(axis_s + duration_s) FROM recordings WHERE camera = ?", (name,)
     ).fetchone()
     unusual = events.count(store, events.Filter(camera=name, kind=UNUSUAL))
-    (trouble,) = store.execute(_TROUBLE_COUNT, (name, *TROUBLE_KINDS)).fetchone()
+    trouble, verdicts = (
+        events.count_trouble(store, name, Span()),
+        events.verdict_counts(store, name),
+    )
+    zones = decisions_of(store, name).zones
+    ignored_share = 1 - float(zones.watched(256, 256).mean()) if zones else 0.0
     losses = sum(gap.kind.is_loss for gap in gaps)
     skipped_s, not_recorded_s = (
         sum((gap.end_s or 0) - (gap.start_s or 0) for gap in gaps if gap.kind is kind)
@@ -94,7 +101,7 @@ def _summary(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Camer
     return CameraSummary(
         name=name,
         headline=_headline(
-            analysed_s, trouble_s, skipped_s, not_recorded_s, losses, unusual, trouble
+            analysed_s, trouble_s, skipped_s, not_recorded_s, losses, unusual, trouble, verdicts
         ),
         clips=recordings,
         first_sources=[source for (source,) in store.execute(_FIRST_SOURCES, (name,))],
@@ -106,14 +113,24 @@ def _summary(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Camer
         gaps=losses,
         unusual_events=unusual,
         trouble_events=trouble,
+        marked_real=verdicts["real"],
+        marked_normal=verdicts["normal"],
         model=model,
         sensitivity=sensitivity,
-        notes=msgspec.json.decode(notes),
+        notes=_notes(notes, ignored_share),
+        ignored_share=round(ignored_share, 3),
         has_clock=bool(clocks),
         start_s=start_s,
         end_s=end_s,
         days=_days(store, name) if clocks else [],
     )
+
+
+def _notes(stored: str, ignored_share: float) -> list[str]:
+    # Release 0.1 stored its own note on zones, which the page may since have made untrue.
+    notes = [note for note in msgspec.json.decode(stored) if not note.startswith("Zones leave")]
+    share = f"{min(max(ignored_share, 0.01), 0.99):.0%}"
+    return notes + [f"Zones leave {share} of the picture ignored."] * (ignored_share > 0)
 
 
 def _headline(
@@ -124,6 +141,7 @@ def _headline(
     losses: int,
     unusual: int,
     trouble: int,
+    verdicts: Mapping[str, int],
 ) -> str:
     caveats = []
     if trouble_s:
@@ -145,7 +163,8 @@ def _headline(
         finding = f"No event in the {length} that could be analysed"
     else:
         finding = f"Nothing unusual in {length}"
-    return "; ".join([finding, *caveats])
+    marked = [f"{count:,} marked {verdict}" for verdict, count in verdicts.items() if count]
+    return "; ".join([finding, *marked, *caveats])
 
 
 def _days(store: Store, name: str) -> list[Day]:

@@ -121,9 +121,9 @@ def _carried_over(old: Listed, new: Listed) -> Listed:
         is_same_peak = abs(new.origin_s + new.event.peak_s - old.origin_s - old.event.peak_s) < 1e-3
         score = (new if is_same_peak else old).event.peak_score
         return replace(old, event=replace(old.event, peak_score=score), is_hidden=False)
-    kept = ("id", "clip", "thumbnail", "evidence", "is_absorbed", "is_recurring")
+    kept = ("id", "clip", "thumbnail", "evidence", "is_absorbed", "is_recurring", "verdict")
     event = replace(new.event, **{name: getattr(old.event, name) for name in kept})
-    return replace(new, event=event, verdict=old.verdict)
+    return replace(new, event=event)
 
 
 def _named(store: Store, new: Listed, claimed: set[str]) -> Listed:

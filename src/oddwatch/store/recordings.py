@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -210,8 +211,11 @@ def save_duration(store: Store, recording_id: int, duration_s: float) -> None:
     store.execute("UPDATE recordings SET duration_s = ? WHERE id = ?", (duration_s, recording_id))
 
 
-def recording_starts(store: Store, camera: str, limit: int) -> list[tuple[float, str]]:
-    query = "SELECT axis_s, source FROM recordings WHERE camera = ? ORDER BY position LIMIT ?"
+def recording_starts(store: Store, camera: str, limit: int) -> list[tuple[float, str, float]]:
+    query = (
+        "SELECT axis_s, source, duration_s FROM recordings "
+        "WHERE camera = ? ORDER BY position LIMIT ?"
+    )
     return [tuple(row) for row in store.execute(query, (camera, limit))]
 
 
@@ -225,3 +229,29 @@ def neighbour(store: Store, recording_id: int, step: int) -> tuple[Recording | N
         (step, recording_id),
     ).fetchone()
     return (decode_survey(row[0]), bool(row[1])) if row else (None, False)
+
+
+class Placed(NamedTuple):
+    """A recording on its camera's timeline."""
+
+    source: str
+    clock_s: float | None
+    axis_s: float
+    duration_s: float
+
+
+def placed_recordings(store: Store, camera: str) -> dict[int, Placed]:
+    """By id, in order."""
+    query = """SELECT id, source, clock_s, axis_s, duration_s FROM recordings
+        WHERE camera = ? ORDER BY position"""
+    return {row[0]: Placed(*row[1:]) for row in store.execute(query, (camera,))}
+
+
+def recording_at(store: Store, camera: str, axis_s: float) -> tuple[int, Placed] | None:
+    """The one that holds that moment; in a pause, the next."""
+    row = store.execute(
+        """SELECT id, source, clock_s, axis_s, duration_s FROM recordings
+        WHERE camera = ? AND wanted != '[]' AND axis_s + duration_s > ? ORDER BY position""",
+        (camera, axis_s),
+    ).fetchone()
+    return (row[0], Placed(*row[1:])) if row else None

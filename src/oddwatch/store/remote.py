@@ -11,7 +11,7 @@ from pathlib import Path
 from oddwatch.errors import OddwatchError
 from oddwatch.files import exclusive
 from oddwatch.footage.discover import STORE_NAME
-from oddwatch.paths import StrPath, is_remote, locate
+from oddwatch.paths import StrPath, is_remote, locate, reaching
 from oddwatch.store.folder import HIDDEN, PRIVATE
 
 _SHARED = (
@@ -55,7 +55,8 @@ def local_copy(output: StrPath) -> Iterator[Path]:
 def _version(folder: Path) -> bytes:
     if is_remote(folder):
         folder.fs.invalidate_cache()  # type: ignore[attr-defined]
-    return (folder / _VERSION).read_bytes() if (folder / _VERSION).exists() else b""
+    with reaching(folder):
+        return (folder / _VERSION).read_bytes() if (folder / _VERSION).exists() else b""
 
 
 def _names(folder: Path) -> list[str]:

@@ -39,7 +39,8 @@ CREATE TABLE segments (
     key TEXT NOT NULL,           -- of its footage and model; empty if it must be done again
     is_joined INTEGER NOT NULL,  -- whether the recording carries on from the one before
     reasons TEXT NOT NULL,       -- the detector's cues in order, as JSON
-    was_linked INTEGER NOT NULL DEFAULT 0  -- whether there was any footage just before it
+    was_linked INTEGER NOT NULL DEFAULT 0,  -- whether there was any footage just before it
+    has_all_tracks INTEGER NOT NULL DEFAULT 0  -- format 1 knew only those of events
 );
 CREATE INDEX segments_in_order ON segments (recording_id, start_s);
 
@@ -72,10 +73,32 @@ CREATE TABLE tracks (
     has_travelled INTEGER NOT NULL,
     path BLOB NOT NULL,       -- see chunks.py
     rest BLOB,                -- if it ends at rest, what to know it by in later footage
+    tiles INTEGER NOT NULL,   -- for these two, see events/traits.py
+    traits BLOB NOT NULL,
     PRIMARY KEY (segment_id, number)
 ) WITHOUT ROWID;
 CREATE INDEX tracks_by_id ON tracks (id);
 CREATE INDEX tracks_by_number ON tracks (number);
+CREATE INDEX tracks_by_place ON tracks (segment_id, tiles, has_travelled, id, traits);
+
+CREATE TABLE labels (
+    track_id INTEGER PRIMARY KEY,
+    label TEXT,           -- NULL if the detector was unsure
+    named_by TEXT NOT NULL
+);
+CREATE INDEX labels_by_label ON labels (label);
+
+CREATE TABLE alterations (
+    id INTEGER PRIMARY KEY,
+    segment_id INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    tiles INTEGER NOT NULL,
+    place BLOB NOT NULL,  -- a path of one point
+    before BLOB NOT NULL, -- JPEG
+    after BLOB NOT NULL
+);
+CREATE INDEX alterations_by_place ON alterations (segment_id, tiles);
 
 CREATE TABLE gaps (
     segment_id INTEGER NOT NULL REFERENCES segments ON DELETE CASCADE,

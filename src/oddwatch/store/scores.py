@@ -11,7 +11,9 @@ from oddwatch.detectors.contract import Reasons
 from oddwatch.events.decisions import Decisions
 from oddwatch.events.samples import Block
 from oddwatch.events.tracks import TrackPart
+from oddwatch.features.alterations import Alteration
 from oddwatch.footage.units import Segment
+from oddwatch.store.alterations import save_alterations
 from oddwatch.store.cameras import camera_names, decisions_of
 from oddwatch.store.chunks import Chunk, unpack
 from oddwatch.store.database import Store
@@ -29,6 +31,7 @@ class SegmentResult:
     chunks: list[Chunk] = field(default_factory=list)
     tracks: list[TrackPart] = field(default_factory=list)
     looks: list[tuple[float, Array]] = field(default_factory=list)  # by time; not stored
+    alterations: list[Alteration] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
 
 
@@ -70,6 +73,7 @@ def save_segment(
         store, recording_id, segment.span, reasons, key, result.is_joined, segment.is_linked
     )
     add_chunks(store, segment_id, result.chunks)
+    save_alterations(store, segment_id, result.alterations)
     rows = ((segment_id, gap.kind.value, gap.start_s, gap.end_s) for gap in result.gaps)
     store.executemany("INSERT INTO gaps VALUES (?, ?, ?, ?)", rows)
     before = _before(store, recording_id, segment.span.start_s) if result.is_joined else None
@@ -93,7 +97,7 @@ def add_segment(
         is_joined,
         msgspec.json.encode(reasons).decode(),
     )
-    query = "INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+    query = "INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1)"
     return store.execute(query, (*row, is_linked)).lastrowid or 0
 
 

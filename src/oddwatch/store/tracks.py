@@ -2,17 +2,20 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import msgspec
 
 from oddwatch.arrays import Array
 from oddwatch.events.tracks import Track, TrackPart, hex_id
+from oddwatch.events.traits import tiles_of, traits_of
 from oddwatch.features.boxes import overlap, shifted
 from oddwatch.features.resting import Rest
 from oddwatch.features.tracker import MAX_UNSEEN_S
 from oddwatch.store.chunks import pack_path, unpack_path
 from oddwatch.store.database import Store, clock_of
+from oddwatch.store.labels import label_of
 from oddwatch.store.runs import Run, runs_of
 
 _SAME_THING = 0.2  # as an overlap, across the cut between two segments
@@ -28,10 +31,11 @@ def save_parts(
         (
             segment_id, track, ids.get(track, track), path[0][0], path[-1][0], has_travelled,
             pack_path(path), msgspec.msgpack.encode(rest) if rest else None,
+            tiles_of([box for _, box in path]), traits_of(ids.get(track, track), path, tones),
         )
-        for track, path, has_travelled, rest in parts
+        for track, path, has_travelled, rest, tones in parts
     )  # fmt: skip
-    store.executemany("REPLACE INTO tracks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    store.executemany("REPLACE INTO tracks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 def save_linked(
@@ -115,5 +119,8 @@ def stored_tracks(store: Store, camera: str) -> Iterator[Track]:
                 if track and track.id not in seen and (track.has_travelled or has_event):
                     seen.add(track.id)
                     path = shifted(track.path, -segment.offset_s)
-                    times = segment.times(clock, path[0][0], path[-1][0])
-                    yield Track(track.id, path, track.has_travelled, camera, segment.source, *times)
+                    start, end = segment.times(clock, path[0][0], path[-1][0])
+                    yield replace(
+                        track, path=path, camera=camera, source=segment.source,
+                        start_time=start, end_time=end, label=label_of(store, track.id),
+                    )  # fmt: skip

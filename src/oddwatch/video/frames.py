@@ -1,7 +1,7 @@
 """What every reader yields, and which frames are worth analysing."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -78,6 +78,10 @@ def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
             span = Span(result[-1].start_s, max(result.pop().end_s, span.end_s))
         result.append(span)
     return tuple(result)
+
+
+def hull(spans: Sequence[Span]) -> Span:
+    return Span(min(span.start_s for span in spans), max(span.end_s for span in spans))
 
 
 def without(spans: Iterable[Span], others: Iterable[Span]) -> tuple[Span, ...]:

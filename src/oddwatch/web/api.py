@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
 
-from oddwatch.export.report import event_item, overview
+from oddwatch.export.overview import event_item, overview
 from oddwatch.model.zones import Polygon, Zones
 from oddwatch.store import alerts, events
 from oddwatch.store.cameras import camera_names, decisions_of, given_for, own_zones, page_settings
@@ -55,7 +55,7 @@ Seconds = Annotated[float, Query(ge=-1e12, le=1e12)]
 def get_overview(store: OpenStore) -> Response:
     """Each camera's summary, and the gaps."""
     gaps = find_gaps(store)
-    return _json(overview(store, camera_summaries(store, gaps), gaps))
+    return as_json(overview(store, camera_summaries(store, gaps), gaps))
 
 
 @router.get("/events")
@@ -71,7 +71,7 @@ def list_events(
         _item(request, listed) for listed in events.find(store, where, limit=limit, offset=offset)
     ]
     total = events.count(store, where)
-    return _json(
+    return as_json(
         {
             "events": items,
             "total": total,
@@ -84,7 +84,7 @@ def list_events(
 def get_event(request: Request, store: OpenStore, listed: KnownEvent) -> Response:
     """One event, with its box over time and what became of its alerts."""
     more = {"track": listed.event.track, "alerts": alerts.of_event(store, listed.event.id)}
-    return _json(_item(request, listed) | more)
+    return as_json(_item(request, listed) | more)
 
 
 @router.put("/events/{event_id}/verdict")
@@ -96,9 +96,7 @@ def put_verdict(
 ) -> Response:
     """Mark an event normal or real, or undo that with null."""
     reviewing.set_verdict(request.app.state.folder, store, listed.event, verdict)
-    return _json(
-        _item(request, events.get(store, listed.event.id) or replace(listed, verdict=None))
-    )
+    return as_json(_item(request, events.get(store, listed.event.id) or listed))
 
 
 @router.get("/timeline")
@@ -110,7 +108,7 @@ def get_timeline(
     buckets: Annotated[int, Query(ge=1, le=20_000)] = 1000,
 ) -> Response:
     """The highest score in each of about `buckets` stretches."""
-    return _json(timeline(store, camera, from_s, to_s, buckets))
+    return as_json(timeline(store, camera, from_s, to_s, buckets))
 
 
 @router.get("/what-if")
@@ -126,7 +124,7 @@ def what_if(
     numbers = count()
     found = zip(preview(store, camera, decisions, Span(from_s, to_s)), numbers, strict=False)
     best = heapq.nlargest(MAX_PAGE, found, key=lambda pair: pair[0].event.peak_score)
-    return _json({"events": [event_item(listed) for listed, _ in best], "total": next(numbers)})
+    return as_json({"events": [event_item(listed) for listed, _ in best], "total": next(numbers)})
 
 
 @router.put("/sensitivity")
@@ -137,7 +135,7 @@ def put_sensitivity(
     sensitivity: Annotated[float, Body(embed=True)],
 ) -> Response:
     reviewing.set_sensitivity(request.app.state.folder, store, camera, sensitivity)
-    return _json({"sensitivity": sensitivity})
+    return as_json({"sensitivity": sensitivity})
 
 
 @router.get("/zones")
@@ -147,7 +145,7 @@ def get_zones(store: OpenStore, camera: Camera) -> Response:
     if zones is None:
         zones = own_zones(store, camera) if fixed is None else Zones()
     fixed = fixed or Zones()
-    return _json(
+    return as_json(
         {
             "ignore": zones.ignore,
             "watch": zones.watch,
@@ -166,21 +164,21 @@ def put_zones(
 ) -> Response:
     """Replace the camera's polygons, for stored results too."""
     reviewing.set_zones(request.app.state.folder, store, camera, Zones(ignore, watch))
-    return _json({"ignore": ignore, "watch": watch})
+    return as_json({"ignore": ignore, "watch": watch})
 
 
 @router.post("/relearn")
 def post_relearn(store: OpenStore, camera: Camera) -> Response:
     """Set the model aside and learn afresh, as after moving the camera on purpose."""
     reviewing.relearn(store, camera)
-    return _json({"camera": camera})
+    return as_json({"camera": camera})
 
 
 @router.get("/status")
 def get_status(request: Request) -> Response:
     """The state and frame counts of each live camera, and what is wrong beyond them."""
     live = request.app.state.live
-    return _json(
+    return as_json(
         {
             "cameras": [camera.status() for camera in live.cameras.values()],
             "problems": live.problems(),
@@ -204,5 +202,5 @@ def _item(request: Request, listed: events.Listed) -> dict[str, Any]:
     return item
 
 
-def _json(content: object) -> Response:
+def as_json(content: object) -> Response:
     return Response(msgspec.json.encode(content), media_type="application/json")

@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from oddwatch import __version__
 from oddwatch.errors import OddwatchError, UsageError
 from oddwatch.frontend.page import data_url, render
-from oddwatch.web import api
+from oddwatch.web import api, investigating
 from oddwatch.web.access import COOKIE, Access
 from oddwatch.web.live_view import DISK, Live
 from oddwatch.web.metrics import Metrics
@@ -37,6 +37,7 @@ def create_app(folder: Path, access: Access, live: Live) -> FastAPI:
     app = FastAPI(title="oddwatch", version=__version__, docs_url=None, redoc_url=None)
     app.state.folder, app.state.live = folder, live
     app.include_router(api.router)
+    app.include_router(investigating.router)
     page = render("served", "oddwatch", {})
 
     @app.middleware("http")

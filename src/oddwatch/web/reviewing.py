@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,9 +51,9 @@ def set_verdict(folder: Path, store: Store, event: Event, verdict: str | None) -
         return replace(page, examples=tuple(examples))
 
     listed = events.get(store, event.id)
-    changes_no_event = verdict == "real" and listed and listed.event.clip and not listed.is_hidden
-    applying = _applying(folder, store, event.camera, with_scores=False)
-    with nullcontext() if changes_no_event else applying, store:
+    is_as_it_was = verdict == "real" and listed and listed.event.clip and not listed.is_hidden
+    camera = None if is_as_it_was else event.camera
+    with _applying(folder, store, camera, with_scores=False), store:
         change_page_settings(store, event.camera, change)
         events.save_verdict(store, event.id, verdict)
 
@@ -81,12 +81,16 @@ def set_sensitivity(folder: Path, store: Store, camera: str, sensitivity: float)
 
 @contextmanager
 def _applying(
-    folder: Path, store: Store, camera: str, *, with_scores: bool = True
+    folder: Path, store: Store, camera: str | None, *, with_scores: bool = True
 ) -> Iterator[None]:
-    """A decision applies to all stored results at once, and to a scan's exports."""
+    """A decision applies to all stored results at once, and to a scan's exports.
+
+    `camera` is the one whose events it may change.
+    """
     with _ONE_AT_A_TIME:
         yield
-        rebuild_events(store, camera)
+        if camera is not None:
+            rebuild_events(store, camera)
         if setting(store, "watching"):
             return
         with suppress(BusyError), owned_folder(folder, EXPORTS) as owned:  # that scan will export

@@ -14,6 +14,9 @@ function el(selector, ...parts) {
   return node;
 }
 
+const button = (label, onclick, more = {}) => el("button", { onclick, ...more }, label);
+const spoken = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+const isNarrow = matchMedia("(max-width: 600px)").matches;
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 const pad = (number) => String(number).padStart(2, "0");
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -5,7 +5,7 @@ const rocHolder = el("div"), clipHolders = data.clips.map(() => el("div"));
 const figures = table(data.table), [, ...names] = data.table[0];
 figures.classList.add("figures");
 
-page.append(
+page.replaceChildren(
   el("div.brand", "oddwatch evaluation"), el("h1", `${names[0]} on ${data.dataset}: live AUC ${data.table[1][1]}`),
   el("div.card.padded", figures, el("ul", data.conclusions.map((line) => el("li", line)), data.notes.map((line) => el("li.warn", line))),
     el("p.soft", "Live scores use past frames only. Offline figures stretch each clip by its own extremes, which needs the future; they serve only to compare with papers.")),

@@ -18,6 +18,13 @@ async function request(path, query = {}, method = "GET", body = undefined) {
   }
 }
 
+/** Says that something worked, for a few seconds. */
+function notify(text) {
+  const notice = el("p.card.padded.notice", { role: "status" }, text);
+  page.append(notice);
+  setTimeout(() => notice.remove(), 6000);
+}
+
 const api = {
   isServed: true,
   overview: () => request("overview"),
@@ -25,6 +32,12 @@ const api = {
   event: (id) => request(`events/${encodeURIComponent(id)}`),
   timeline: (camera, from_s, to_s, buckets) => request("timeline", { camera, from_s, to_s, buckets }),
   media: (path) => path.split("/").map(encodeURIComponent).join("/"),
+  thumbnail: ({ thumbnail }) => thumbnail && api.media(thumbnail),
+  cues: (camera) => camera.cues,
+  find: (question) => request("find", question),
+  moment: (camera, axis_s) => request("moment", { camera, axis_s }),
+  still: (camera, axis_s) => `api/still?${new URLSearchParams({ camera, axis_s })}`,
+  footage: (camera, axis_s) => `api/footage?${new URLSearchParams({ camera, axis_s })}`,
   status: () => request("status"),
   picture: (camera, heat) => `api/picture?${new URLSearchParams({ camera, heat, at: Date.now() })}`,
   setVerdict: (id, verdict) => request(`events/${id}/verdict`, {}, "PUT", { verdict }),

@@ -5,11 +5,11 @@ class Timeline {
     Object.assign(this, { camera, events: [], level: 1, request: 0, range: null });
     this.holder = el("div.plot");
     this.readout = el("span.soft.grow");
-    const button = (label, title, onclick) => el("button", { onclick, title, ariaLabel: title }, label);
+    const tool = (label, title, onclick) => button(label, onclick, { title, ariaLabel: title });
     this.node = el("div", this.holder, el("div.row", this.readout,
-      button("‹", "Earlier", () => this.move(1, -0.5)), button("›", "Later", () => this.move(1, 0.5)),
-      button("+", "Zoom in", () => this.move(0.4, 0)), button("−", "Zoom out", () => this.move(2.5, 0)),
-      button("All", "Show everything", () => this.show(null))));
+      tool("‹", "Earlier", () => this.move(1, -0.5)), tool("›", "Later", () => this.move(1, 0.5)),
+      tool("+", "Zoom in", () => this.move(0.4, 0)), tool("−", "Zoom out", () => this.move(2.5, 0)),
+      tool("All", "Show everything", () => this.show(null))));
     this.onPick = onPick;
   }
 
@@ -38,38 +38,37 @@ class Timeline {
     this.chart?.redraw();
   }
 
-  date(time) { return uPlot.tzDate(new Date((time + this.camera.utc_offset_s) * 1000), "Etc/UTC"); }
+  /** A point of the timeline, on the clock and in its file, as far as those are known. */
+  name(time) {
+    const [start, source, duration] = this.camera.recording_starts.findLast(([start]) => start <= time) ?? [];
+    const place = source && time <= start + duration && `${source} at ${position(time - start)}`;
+    return [this.camera.has_clock && clock.format(time), place].filter(Boolean).join(", ") || position(time);
+  }
 
   describe(index = null) {
-    if (index === null) return (this.readout.textContent = "Drag to zoom. Click a shaded stretch to see its event.");
+    if (index === null) return (this.readout.textContent = "Drag to zoom. Click to see that moment.");
     const [time, score] = this.chart.data.map((series) => series[index]);
-    const clip = this.camera.recording_starts.findLast(([start]) => start <= time);
-    const when = clip ? `${clip[1]} at ${position(time - clip[0])}` : uPlot.fmtDate("{YYYY}-{MM}-{DD} {HH}:{mm}:{ss}")(this.date(time));
-    this.readout.textContent = `${when}: ${score === null ? "not judged" : `score ${score.toFixed(2)}`}`;
+    this.readout.textContent = `${this.name(time)}: ${score === null ? "not judged" : `score ${score.toFixed(2)}`}`;
   }
 
   create() {
     const { has_clock, recording_starts } = this.camera;
     const clockTicks = (_, ticks, __, ___, step) =>
-      ticks.map((t) => uPlot.fmtDate(step >= 86400 ? "{D} {MMM}" : step >= 60 ? "{HH}:{mm}\n{D} {MMM}" : "{HH}:{mm}:{ss}")(this.date(t)));
+      ticks.map((t) => clock.format(t, step >= 86400 ? "{D} {MMM}" : step >= 60 ? "{HH}:{mm}\n{D} {MMM}" : "{HH}:{mm}:{ss}"));
     const steps = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 604800];
     const chart = plot(this.holder, {
       height: 190,
-      tzDate: (time) => uPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
       scales: { x: { time: false }, y: { range: (_, __, high) => [0, Math.max(1.3 * this.level, (high ?? 0) * 1.08)] } },
       axes: [{
         space: 80, incrs: steps, values: has_clock ? clockTicks : (_, ticks) => ticks.map(position),
-        splits: (_, __, from, to, step) => {
-          const first = Math.ceil((from + this.camera.utc_offset_s) / step) * step - this.camera.utc_offset_s;
-          return Array.from({ length: Math.max(Math.floor((to - first) / step) + 1, 0) }, (_, n) => first + n * step);
-        },
+        ...(has_clock && { splits: (_, __, from, to, step) => clock.ticks(from, to, step) }),
       }, { size: 36 }],
       series: [{}, scoreSeries()],
       cursor: { y: false, drag: { x: true, setScale: false }, bind: { dblclick: () => () => this.show(null) } },
       hooks: {
         drawClear: [(chart) => {
           if (recording_starts.length < 100) for (const [start] of recording_starts.slice(1)) shade(chart, start, start, colour("soft") + "55");
-          for (const event of this.events) shade(chart, event.axis_s, endOf(event), colour(event.kind === "unusual" ? "alarm" : "warn") + "30");
+          for (const event of this.events) shade(chart, event.axis_s, endOf(event), colour(event.isPreview ? "accent" : event.kind === "unusual" ? "alarm" : "warn") + "30");
         }],
         draw: [(chart) => drawAlarmLevel(chart, this.level)],
         setCursor: [(chart) => this.chart && this.describe(chart.cursor.idx)],
@@ -80,10 +79,12 @@ class Timeline {
         }],
       },
     }, [[], []]);
-    chart.over.addEventListener("click", ({ offsetX }) => {
-      const [from, to] = [offsetX - 4, offsetX + 4].map((x) => chart.posToVal(x, "x"));
-      const event = this.events.find((one) => one.axis_s <= to && endOf(one) >= from);
-      if (event) this.onPick(event);
+    let pressedAt;
+    chart.over.addEventListener("pointerdown", ({ clientX }) => (pressedAt = clientX));
+    chart.over.addEventListener("pointerup", ({ clientX, offsetX }) => {
+      if (Math.abs(clientX - pressedAt) > 4) return; // a drag, which zooms
+      const [from, time, to] = [offsetX - 4, offsetX, offsetX + 4].map((x) => chart.posToVal(x, "x"));
+      this.onPick(time, this.events.find((one) => !one.isPreview && one.axis_s <= to && endOf(one) >= from));
     });
     return chart;
   }

@@ -1,0 +1,1 @@
+"""Naming tracks with a pretrained object detector, which is an extra."""

@@ -1,0 +1,1 @@
+"""Answering questions from stored tracks, without the footage."""

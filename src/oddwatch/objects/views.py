@@ -1,5 +1,6 @@
 """The few pictures of a track by which it is named."""
 
+from oddwatch.events.event import Event
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from oddwatch.features.boxes import Point, box_at, rounded
 
 MAX_VIEWS = 5
 _CONTEXT = 2.2  # times the thing's longer side
+_LEAST_SIDE_PX = 112  # blown up from any less, a bicycle blurs into a motorcycle
 _EDGE = 0.005
 
 
@@ -21,7 +23,7 @@ class View(NamedTuple):
     def of(cls, frame: Pixels, box: Box) -> View:
         size = np.array(frame.shape[1::-1])
         low, high = np.reshape(box, (2, 2)) * size
-        sides = np.minimum(max(_CONTEXT * (high - low).max(), 16), size).astype(int)
+        sides = np.minimum(max(_CONTEXT * (high - low).max(), _LEAST_SIDE_PX), size).astype(int)
         corner = np.clip((low + high - sides) / 2, 0, size - sides).astype(int)
         (left, top), (right, bottom) = corner, corner + sides
         inner = (np.array((low, high)) - corner) / sides
@@ -41,3 +43,8 @@ class Detection(NamedTuple):
     label: str
     score: float
     box: Box
+
+
+def unusual_path(event: Event) -> list[Point]:
+    raised = [point for point in event.track if event.start_s <= point[0] <= event.raised_until_s]
+    return raised or [(event.peak_s, event.box)]

@@ -1,5 +1,7 @@
 """Naming a scan's tracks from their footage."""
 
+from oddwatch.store.recordings import recording_at_hand
+from oddwatch.objects.views import unusual_path
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -46,8 +48,13 @@ def views_of(recording: Recording, path: Sequence[Point]) -> Iterator[View]:
 
 
 def _footage_of(store: Store, track: int) -> tuple[Recording, list[Point]] | None:
-    part = longest_part(store, track)
-    recording = part and neighbour(store, part["recording_id"], 0)[0]
-    if part and recording and recording.path.exists():
-        return recording, unpack_path(part["path"])
+    """In a crowd a track may be a group, and then its event's boxes show the thing itself."""
+    if listed := events.strongest_of(store, hex_id(track)):
+        recording_id, path = listed.recording_id, unusual_path(listed.event)
+    elif part := longest_part(store, track):
+        recording_id, path = part["recording_id"], unpack_path(part["path"])
+    else:
+        return None
+    if recording := recording_at_hand(store, recording_id):
+        return recording, [point for point in path if point[0] <= recording.duration_s] or path
     return None

@@ -193,3 +193,7 @@ def count_trouble(store: Store, camera: str, span: Span) -> int:
             AND kind IN ({", ".join("?" * len(TROUBLE_KINDS))})"""
     values = (camera, span.start_s, span.end_s, *TROUBLE_KINDS)
     return int(store.execute(query, values).fetchone()[0])
+
+
+def strongest_of(store: Store, track_id: str) -> Listed | None:
+    return next(select(store, "track_id = ? ORDER BY rank DESC", [track_id]), None)

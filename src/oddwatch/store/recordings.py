@@ -255,3 +255,9 @@ def recording_at(store: Store, camera: str, axis_s: float) -> tuple[int, Placed]
         (camera, axis_s),
     ).fetchone()
     return (row[0], Placed(*row[1:])) if row else None
+
+
+def recording_at_hand(store: Store, recording_id: int) -> Recording | None:
+    """None if its footage is gone, or was live."""
+    recording = neighbour(store, recording_id, 0)[0]
+    return recording if recording and recording.path.exists() else None

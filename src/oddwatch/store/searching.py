@@ -30,7 +30,7 @@ def track_ids(store: Store, camera: str, span: Span, tiles: int, label: str | No
 
 def parts_of(store: Store, camera: str, ids: Sequence[int]) -> list[tuple[int, int, float, bytes]]:
     """Each part's track, recording, place on the timeline and path; track by track, in order."""
-    query = """SELECT tracks.id, recording_id, axis_s, path
+    query = """SELECT tracks.id, recording_id, axis_s, tracks.path
         FROM json_each(?) AS wanted CROSS JOIN tracks ON tracks.id = wanted.value
         CROSS JOIN segments ON segment_id = segments.id
         CROSS JOIN recordings ON recording_id = recordings.id

@@ -1,5 +1,6 @@
 """The routes that answer questions: searches, and the footage at any moment."""
 
+from oddwatch.store.recordings import recording_at_hand
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
@@ -65,7 +66,7 @@ def get_moment(store: OpenStore, camera: Camera, axis_s: Seconds) -> Response:
             "offset_s": offset_s,
             "axis_s": placed.axis_s + offset_s,
             "next_axis_s": placed.axis_s + until_s + 1e-3,
-            "has_footage": _at_hand(store, recording_id) is not None,
+            "has_footage": recording_at_hand(store, recording_id) is not None,
         }
     )
 
@@ -102,13 +103,8 @@ def _place(store: Store, camera: str, axis_s: float) -> tuple[int, Placed, float
     )
 
 
-def _at_hand(store: Store, recording_id: int) -> Recording | None:
-    recording = neighbour(store, recording_id, 0)[0]
-    return recording if recording and recording.path.exists() else None
-
-
 def _footage(store: Store, camera: str, axis_s: float) -> tuple[Recording, float]:
     recording_id, placed, offset_s = _place(store, camera, axis_s)
-    if recording := _at_hand(store, recording_id):
+    if recording := recording_at_hand(store, recording_id):
         return recording, offset_s
     raise HTTPException(404, f"{placed.source} is no longer where it was scanned.")

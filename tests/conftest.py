@@ -25,6 +25,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 cv2.setNumThreads(1)
+# The tests already fill the cores, and a library's idle threads would spin on them.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -100,6 +102,15 @@ def real_model(once, data):
         )
 
     return real_model
+
+
+@pytest.fixture(scope="session")
+def real_scan(once, data):
+    """The results of a clip that learns from itself, for tests of tracks, which need no model."""
+    return lambda name: once(
+        f"{Path(name).stem}-results",
+        lambda path: oddwatch.scan(data / name, path, detector="difference", clips=False, jobs=1),
+    )
 
 
 @pytest.fixture

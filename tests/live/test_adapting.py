@@ -10,7 +10,9 @@ from oddwatch.demo import scenarios
 from oddwatch.detectors.networks.detectors import Memae
 from oddwatch.live import learners
 from oddwatch.store import events
+from oddwatch.store.cameras import page_settings
 from oddwatch.store.retention import prune
+from oddwatch.web import reviewing
 from oddwatch.web.reviewing import relearn, set_verdict, set_zones
 from tests.support.site import DAY, MONDAY_S, driveway, parking, walker
 
@@ -157,3 +159,15 @@ def test_a_network_adapts_while_its_camera_goes_on(tmp_path, normal, monkeypatch
 
         drive.push(MONDAY_S, pictures())
     assert 0 < np.abs(weights() - before.state["network.memory.slots"]).max() < 0.01
+
+
+def test_relearning_sets_the_old_views_zones_aside_and_can_be_undone(tmp_path, model):
+    with driveway(tmp_path, model=str(model)) as drive:
+        zones = oddwatch.Zones(ignore=(((0, 0), (1, 0), (1, 0.2)),))
+        reviewing.set_zones(tmp_path, drive.store, "drive", zones)
+        reviewing.relearn(drive.store, "drive")
+        drive.show(0, 12, [], 2)
+        assert drive.watcher.learning_left_s and not page_settings(drive.store, "drive").zones
+        reviewing.undo_relearn(drive.store, "drive")
+        assert drive.show(0, 13, scenarios.runner(1), 6)
+        assert page_settings(drive.store, "drive").zones == zones

@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -32,7 +33,6 @@ def posting(folder, url, **config):
             drive.store.execute("SELECT event_id, state FROM alerts").fetchall()
         )
         outbox.send = lambda event: outbox.post(event, JPEG, lambda store: None)
-        outbox.start(drive.store)
         yield outbox
         outbox.close(5)
 
@@ -121,3 +121,18 @@ def test_sites_have_their_own_availability_and_remove_only_their_own_cameras(tmp
         assert entity("a") and entity("c")
         again.close()
         second.close()
+
+
+def test_alerts_can_be_limited_by_name_and_the_unnamed_still_go_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("oddwatch.live.alerts.outbox._NAME_WITHIN_S", 2.0)
+    with webhook() as hook, posting(tmp_path, hook.url, labels=("Person",), cooldown_s=0) as outbox:
+        for name in ("cat", "bicycle", "unsure", "late"):
+            outbox.send(replace(event(name), track_id="1"))
+        outbox.name("cat", "cat")
+        outbox.name("bicycle", "bicycle")
+        outbox.name("unsure", None)
+        wait_for(lambda: len(hook.received) == 3)
+        assert outbox.states()["cat"] == "suppressed: cat"
+    assert [(body["id"], body["label"]) for *_, body in hook.received] == [
+        ("bicycle", "bicycle"), ("unsure", None), ("late", None),
+    ]  # fmt: skip

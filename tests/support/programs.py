@@ -178,3 +178,10 @@ def watching(folder, config, *, disk=None):
         }
         process.states = lambda: process.get("/healthz").json()["cameras"]
         yield process
+
+
+@contextmanager
+def reviewing(folder, **environment):
+    port = free_port()
+    with running([*ODDWATCH, "review", folder, "--port", port], port, env=os.environ | environment):
+        yield f"http://127.0.0.1:{port}"

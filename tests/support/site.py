@@ -1,6 +1,6 @@
 """A live camera's analysis, driven faster than real time."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -24,6 +24,12 @@ from oddwatch.video.scaling import resize
 MONDAY_S = datetime(2027, 1, 4, tzinfo=UTC).timestamp()
 DAY = Camera(width=384, height=216, fps=5)
 NIGHT = replace(DAY, light=0.2, noise=3)
+
+
+class AtOnce:
+    def submit(self, function, *arguments):
+        (future := Future()).set_result(function(*arguments))
+        return future
 
 
 class Driveway:
@@ -50,12 +56,13 @@ class Driveway:
 
 @contextmanager
 def driveway(folder, learn_s=120, alerts=None, channels=None, **config):
-    with open_store(folder, create=True) as store, ThreadPoolExecutor(1) as cutter:
+    with open_store(folder, create=True) as store:
         set_setting(store, "timezone", "UTC")
         set_setting(store, "watching", "yes")
         writer = Writer(store)
-        outbox = Outbox(folder, alerts or Alerts(), channels or {}, str, writer)
-        site = Site(folder, Clock.of("UTC"), writer, outbox, cutter, learn_s)
+        outbox = Outbox(folder, str, writer)
+        outbox.configure(alerts or Alerts(), channels or {}, ["a"])
+        site = Site(folder, Clock.of("UTC"), writer, outbox, AtOnce(), learn_s)
         watcher = Watcher("drive", CameraConfig(url="", **config), site, store)
         watcher.open_model()
         yield Driveway(watcher, store, site)

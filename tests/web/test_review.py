@@ -1,26 +1,18 @@
 """oddwatch review: the API, its guards, and teaching from the browser."""
 
 import http.client
-import os
-from contextlib import contextmanager
 
 import pytest
 import requests
 
 import oddwatch
 from oddwatch.demo import scenarios
+from oddwatch.web import reviewing
 from oddwatch.web.access import Access
 from tests.support import programs
-from tests.support.programs import ODDWATCH, free_port, running, wait_for
+from tests.support.programs import wait_for
 
 TOKEN = "a-long-enough-token"
-
-
-@contextmanager
-def reviewing(folder, **environment):
-    port = free_port()
-    with running([*ODDWATCH, "review", folder, "--port", port], port, env=os.environ | environment):
-        yield f"http://127.0.0.1:{port}"
 
 
 def test_in_the_browser_play_draw_and_teach(results, odd, model, camera, page):

@@ -25,6 +25,12 @@ from oddwatch.cli.terminal import show_log
     type=float,
     help="How long a camera with no model learns before it alerts. Default: 10.",
 )
+@option(
+    "--objects",
+    is_flag=True,
+    default=None,
+    help="Name the things in events. It needs the extra `objects`.",
+)
 @options.sensitivity
 @options.detector
 @option(

@@ -8,7 +8,7 @@ import msgspec
 
 from oddwatch.frontend.page import data_url
 from oddwatch.store import events
-from oddwatch.store.cameras import camera_row
+from oddwatch.store.cameras import camera_row, relearning_of
 from oddwatch.store.database import Store, clock_of, setting
 from oddwatch.store.gaps import FootageGap
 from oddwatch.store.labels import known_labels
@@ -32,6 +32,7 @@ def overview(
         "event_count": events.count(store, events.Filter()),
         "loss_count": sum(gap.kind.is_loss for gap in gaps),
         "cues": sorted({cue for camera in described for cue in camera["cues"]}),
+        "is_watch": bool(setting(store, "watching")),
         "labels": known_labels(store),
         "utc_offsets": clock_of(store).offsets(hull(dated)) if dated else [(0, 0)],
     }
@@ -53,5 +54,6 @@ def _backdrop(store: Store, camera: str) -> dict[str, Any]:
     return {
         "picture": data_url(picture) if picture else None,
         "recording_starts": starts if len(starts) <= _MAX_RECORDING_MARKS else [],
+        "can_undo_relearning": relearning_of(store, camera) is not None,
         "cues": list(events.leading_cues(store, camera)),
     }

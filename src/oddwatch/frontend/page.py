@@ -29,10 +29,10 @@ _NO_SCRIPT = "<noscript>This page needs JavaScript.</noscript>"
 
 def render(kind: str, title: str, data: object, plain: str = _NO_SCRIPT) -> str:
     """`plain` is the HTML that shows until the script runs."""
-    script = "\n".join(_asset(f"{name}.js") for name in ("vendor/uPlot.iife.min", *_SCRIPTS[kind]))
-    return Template(_asset("page.html")).substitute(
+    script = "\n".join(asset(f"{name}.js") for name in ("vendor/uPlot.iife.min", *_SCRIPTS[kind]))
+    return Template(asset("page.html")).substitute(
         title=html.escape(title),
-        style=_asset("vendor/uPlot.min.css") + _asset("style.css"),
+        style=asset("vendor/uPlot.min.css") + asset("style.css"),
         # With no "<" left, nothing in the data can end its element.
         data=msgspec.json.encode(data).decode().replace("<", "\\u003c"),
         plain=plain,
@@ -45,5 +45,5 @@ def data_url(jpeg: bytes) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (files(__package__) / "assets" / name).read_text("utf-8")

@@ -1,28 +1,27 @@
-"""One live camera's two threads, its outages, and what it shows of itself."""
+"""One live camera inside its process: its two threads, and what it reports of itself."""
 
 import logging
 import queue
 import threading
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 
 from av.video.frame import VideoFrame
 
 from oddwatch.arrays import Pixels
 from oddwatch.errors import OddwatchError, cause_of
-from oddwatch.events.event import DISK_FULL, SIGNAL_LOST
 from oddwatch.events.samples import Condition
 from oddwatch.export.clips import CLIP_RATE_HZ
 from oddwatch.export.drawing import with_heat
 from oddwatch.live.capture import Capture, Captured, Connected
 from oddwatch.live.config import CameraConfig
-from oddwatch.live.event_log import Outage
 from oddwatch.live.site import Site
 from oddwatch.live.source import TIMEOUT_S, Source
 from oddwatch.live.watcher import Watcher
 from oddwatch.store.database import Store
-from oddwatch.video.frames import Frame, Sampler, Span
+from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, Sampler, Span
 from oddwatch.video.scaling import Scaler, shown_size
 from oddwatch.video.stills import display_spec, to_jpeg
 from oddwatch.web.live_view import CameraStatus
@@ -30,24 +29,15 @@ from oddwatch.wording import format_length
 
 _LOST_AFTER_S = TIMEOUT_S
 _PAUSE_AFTER_CRASH_S = 2.0
-_TURN = threading.Lock()
-_MAX_WAIT_FOR_TURN_S = 0.09  # under one frame's time
-
+_REPORT_EVERY_S = 1.0
+_READER_HUNG_S = 60.0  # longer than any attempt to connect, and the pause after it
 log = logging.getLogger(__name__)
 
 
-@contextmanager
-def _turn() -> Iterator[None]:
-    """Analysis is many short calls, and threads that trade the GIL over each take twice as long.
-
-    Nobody waits long for a turn, so a camera that is stuck holds up no other.
-    """
-    has_turn = _TURN.acquire(timeout=_MAX_WAIT_FOR_TURN_S)
-    try:
-        yield
-    finally:
-        if has_turn:
-            _TURN.release()
+@dataclass(frozen=True)
+class Report:
+    status: CameraStatus
+    seen: Span | None  # the latest stretch of pictures without a break, on the wall clock
 
 
 class _Pictures:
@@ -73,45 +63,44 @@ class LiveCamera:
         self._capture = Capture(Source(name, config), stop)
         self._watcher = Watcher(name, config, site, store)
         self._pictures: _Pictures | None = None
-        self._outage: Outage | None = None
-        self._seen_s = time.time()
-        self._failure = ""
-        self._disk_outage: Outage | None = None
+        self._last_pictures: _Pictures | None = None  # which outlast a lost signal
+        self._began_s = time.time()
+        self._seen: Span | None = None
+        self._failure = self._loss = ""
         self._analysed = 0
-        self._threads = [
-            threading.Thread(target=work, name=f"oddwatch-{name}", daemon=True)
-            for work in (self._analyse, self._capture.run)
-        ]
+        self._has_ended = False
 
     @property
-    def is_running(self) -> bool:
-        return self._threads[0].is_alive()
+    def is_learning(self) -> bool:
+        return self._watcher.learning_left_s is not None
 
-    def open_model(self) -> OddwatchError | None:
-        """Why it cannot, if so. It tries again with each picture, and meanwhile has an outage."""
-        try:
+    def run(self, tell: Callable[[Report], None]) -> None:
+        """Until stopped. It tells as it goes, so silence means that it hangs."""
+        with suppress(OddwatchError):  # it tries again with each picture, and then says why
             self._watcher.open_model()
-        except OddwatchError as error:
-            return error
+        threading.Thread(target=self._capture.run, daemon=True).start()
+        told, due_s = None, 0.0
+        while not self._stop.is_set():
+            try:
+                self._step()
+            except Exception as error:  # the next picture may do better
+                self._recover(error)
+            (state, _), now_s = self._state(), time.monotonic()
+            is_news = told != (told := (state, self._watcher.is_alarmed))
+            is_hung = now_s - self._capture.active_s > _READER_HUNG_S and not self._has_ended
+            if (is_news or now_s >= due_s) and not is_hung:
+                tell(Report(self._status(), self._seen))
+                due_s = now_s + _REPORT_EVERY_S
+        tell(Report(self._status(), self._seen))
+        self._disconnect()
+
+    def picture(self, *, heat: bool) -> bytes | None:
+        if pictures := self._last_pictures:
+            is_current = heat and pictures is self._pictures
+            return to_jpeg(with_heat(pictures.now(), self._watcher.heat if is_current else None))
         return None
 
-    def follow_disk(self, problem: str) -> None:
-        if problem and not self._disk_outage:
-            self._disk_outage = Outage(self._site, self.name, DISK_FULL, problem, time.time())
-        elif self._disk_outage and not problem:
-            self._disk_outage.end()
-            self._disk_outage = None
-
-    def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
-
-    def join(self, reader_deadline_s: float) -> None:
-        """The reader may be stuck on a silent camera; it holds nothing that needs saving."""
-        self._threads[0].join()
-        self._threads[1].join(max(reader_deadline_s - time.monotonic(), 0))
-
-    def status(self) -> CameraStatus:
+    def _status(self) -> CameraStatus:
         watcher, capture = self._watcher, self._capture
         state, detail = self._state()
         return CameraStatus(
@@ -120,84 +109,65 @@ class LiveCamera:
             detail=detail,
             is_alarmed=watcher.is_alarmed,
             score=watcher.score if state == "watching" and watcher.score >= 0 else None,
-            has_picture=self._pictures is not None,
+            has_picture=self._last_pictures is not None,
             frames_received=capture.received,
             frames_analysed=self._analysed,
             frames_dropped=capture.dropped,
             reconnects=capture.reconnects,
-        )
-
-    def picture(self, *, heat: bool) -> bytes | None:
-        pictures = self._pictures
-        return (
-            to_jpeg(with_heat(pictures.now(), self._watcher.heat if heat else None))
-            if pictures
-            else None
+            picture_s=self._seen.end_s if self._seen else None,
         )
 
     def _state(self) -> tuple[str, str]:
         """For programs, and for people."""
-        if not self.is_running:
+        if self._has_ended:
             return "ended", "The file has ended"
-        if outage := self._outage:
-            return "signal_lost", outage.reason
-        if self._pictures is None:
+        if self._loss:
+            return "signal_lost", self._loss
+        if self._pictures is None or self._seen is None:
             return "connecting", "Connecting"
         if (left_s := self._watcher.learning_left_s) is not None:
-            left = format_length(round(max(left_s, 0)))
-            return "learning", f"Learning; it starts to alert in {left}"
+            if left_s <= 0:
+                return "learning", "Learning; it starts to alert in a moment"
+            until, left = self._site.clock.at(time.time() + left_s), format_length(round(left_s))
+            return "learning", f"Learning until {until:%H:%M}; it starts to alert in {left}"
         if (condition := self._watcher.condition) >= Condition.COVERED:
             return "trouble", f"Camera trouble: {condition.name.lower().replace('_', ' ')}"
-        if outage := self._disk_outage:
-            return "trouble", outage.reason
         return "watching", "Watching"
 
-    def _analyse(self) -> None:
-        while not self._stop.is_set() and not (
-            self._capture.has_ended and self._capture.frames.empty()
-        ):
-            try:
-                with suppress(queue.Empty):
-                    captured = self._capture.frames.get(timeout=0.25)
-                    with _turn():
-                        self._take(captured)
-                silent_s = time.time() - max(self._seen_s, self._capture.awaited_key_s)
-                if silent_s > _LOST_AFTER_S and self._capture.frames.empty():
-                    self._lose_signal()
-            except Exception as error:  # whatever it is, only this camera may suffer
-                self._recover(error)
-        self._regain_signal()
-        with suppress(OSError):  # the block that it was learning from
-            self._watcher.disconnect()
+    def _step(self) -> None:
+        capture = self._capture
+        try:
+            self._take(capture.frames.get(timeout=0.25))
+        except queue.Empty:
+            if capture.has_ended and capture.frames.empty() and not self._has_ended:
+                self._disconnect()
+                self._has_ended = True
+        seen_s = self._seen.end_s if self._seen else self._began_s
+        is_silent = time.time() - max(seen_s, capture.awaited_key_s) > _LOST_AFTER_S
+        if is_silent and capture.frames.empty() and not self._has_ended:
+            self._lose_signal()
 
     def _take(self, captured: Captured) -> None:
-        if captured.image and (
-            self._pictures is None or self._pictures.connection is not captured.connection
-        ):
-            pictures = _Pictures(captured.connection, captured.image)
-            spec = self._watcher.connect(captured.connection.clock_s, *pictures.size, pictures)
-            self._pictures, self._scale, self._sampler = (
-                pictures,
-                Scaler(spec),
-                Sampler(spec.rate_hz),
-            )
-        if self._pictures is None or self._pictures.connection is not captured.connection:
+        connection, image, time_s = captured.connection, captured.image, captured.time_s
+        is_known = self._pictures and self._pictures.connection is connection
+        if image and not is_known:
+            pictures = _Pictures(connection, image)
+            spec = self._watcher.connect(connection.clock_s, *pictures.size, pictures)
+            self._pictures = self._last_pictures = pictures
+            self._scale, self._sampler = Scaler(spec), Sampler(spec.rate_hz)
+        if self._pictures is None or self._pictures.connection is not connection:
             return
-        if captured.image is None:
-            self._watcher.push(Frame(0, captured.time_s, lost=True))
-        elif self._sampler.wants(captured.time_s) or captured.follows_break:
-            self._pictures.image = captured.image
-            self._watcher.push(
-                Frame(
-                    0,
-                    captured.time_s,
-                    self._scale(captured.image),
-                    follows_break=captured.follows_break,
-                )
-            )
+        if image is None:
+            self._watcher.push(Frame(0, time_s, lost=True))
+        elif self._sampler.wants(time_s) or captured.follows_break:
+            self._pictures.image = image
+            pixels = self._scale(image)
+            self._watcher.push(Frame(0, time_s, pixels, follows_break=captured.follows_break))
             self._analysed += 1
-            self._seen_s, self._failure = time.time(), ""
-            self._regain_signal()
+            now_s, seen = time.time(), self._seen
+            goes_on = seen and now_s - seen.end_s <= MAX_FRAME_INTERVAL_S
+            self._seen = Span(seen.start_s if seen and goes_on else now_s, now_s)
+            self._failure = self._loss = ""
 
     def _recover(self, error: Exception) -> None:
         is_expected = isinstance(error, OddwatchError | OSError)
@@ -210,18 +180,12 @@ class LiveCamera:
         self._stop.wait(_PAUSE_AFTER_CRASH_S)
 
     def _lose_signal(self) -> None:
-        """One event for the whole outage, however many attempts to reconnect it takes."""
-        if self._outage:
-            return
-        cause = self._failure or self._capture.problem or "no pictures arrive"
-        reason = f"{'Not watched' if self._failure else 'No signal'}: {cause.rstrip('.')}"
-        self._outage, self._pictures = (
-            Outage(self._site, self.name, SIGNAL_LOST, reason, self._seen_s),
-            None,
-        )
-        self._watcher.disconnect()
+        if not self._loss:
+            cause = (self._failure or self._capture.problem or "no pictures arrive").rstrip(".")
+            self._loss = f"{'Not watched' if self._failure else 'No signal'}: {cause}"
+            self._pictures = None
+            self._watcher.disconnect()
 
-    def _regain_signal(self) -> None:
-        if outage := self._outage:
-            self._outage = None
-            outage.end()
+    def _disconnect(self) -> None:
+        with suppress(OSError):  # the block that it was learning from
+            self._watcher.disconnect()

@@ -11,7 +11,7 @@ import av
 from av.video.frame import VideoFrame
 
 from oddwatch.errors import OddwatchError
-from oddwatch.live.buffer import PacketBuffer
+from oddwatch.live.buffer import RecentVideo
 from oddwatch.live.source import Source
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.demuxer import Packet
@@ -26,7 +26,7 @@ _CLOCK_DRIFT = 0.01  # how fast a camera's clock may fall behind ours without co
 @dataclass(frozen=True)
 class Connected:
     clock_s: float  # the wall clock at its first frame
-    buffer: PacketBuffer
+    buffer: RecentVideo
     pixel_aspect: float
 
 
@@ -48,12 +48,13 @@ class Capture:
     reconnects: int = 0
     problem: str = ""
     awaited_key_s: float = 0.0  # when video last came that was of no use until the next key frame
+    active_s: float = field(default_factory=time.monotonic)  # its latest attempt or packet
     has_ended: bool = False  # a replayed file has run out
 
     def run(self) -> None:
         failures = 0
         while not self.stop.is_set():
-            received = self.received
+            received, self.active_s = self.received, time.monotonic()
             try:
                 self._read()
                 self.problem = "the stream ended"
@@ -72,7 +73,7 @@ class Capture:
 
     def _read(self) -> None:
         with self.source.open(self.stop) as (stream, packets, knows_display_order):
-            buffer = PacketBuffer(stream, knows_display_order=knows_display_order)
+            buffer = RecentVideo(stream, knows_display_order=knows_display_order)
             stream.codec_context.thread_count = 1  # frame threads would each add a frame of delay
             decoder = Decoder(stream.codec_context, knows_display_order=knows_display_order)
             connection, time_s, follows_break = None, -1.0, True
@@ -84,11 +85,13 @@ class Capture:
                     connection = Connected(
                         time.time() - time_s, buffer, float(stream.sample_aspect_ratio or 1)
                     )
+                if picture.image:
+                    buffer.add_picture(picture.image, time_s, connection.pixel_aspect)
                 follows_break |= picture.follows_jump
                 self._offer(Captured(connection, picture.image, time_s, follows_break))
                 follows_break = picture.lost
 
-    def _keeping_up(self, packets: Iterator[Packet], buffer: PacketBuffer) -> Iterator[Packet]:
+    def _keeping_up(self, packets: Iterator[Packet], buffer: RecentVideo) -> Iterator[Packet]:
         """Begin at a key frame. If even decoding falls behind, skip to one that is on time."""
         least_delay_s, previous_s, is_skipping = float("inf"), time.monotonic(), True
         taken_s, has_begun = previous_s, False
@@ -98,7 +101,7 @@ class Capture:
             self.received += 1
             if has_begun or packet.is_key:
                 buffer.add(packet)
-            now_s = time.monotonic()
+            now_s = self.active_s = time.monotonic()
             # While skipping there is no backlog to explain a delay, so it is soon accepted.
             drift_s = (0.5 if is_skipping else _CLOCK_DRIFT) * (now_s - previous_s)
             least_delay_s, previous_s = min(least_delay_s + drift_s, now_s - packet.time_s), now_s

@@ -41,6 +41,7 @@ class CameraConfig(_Section, frozen=True):
     detector: str | None = None
     sensitivity: Annotated[float, Meta(ge=0.01, le=100)] | None = None
     adapt: bool = True
+    objects: bool | None = None  # by default, as the file says for all
     ignore: tuple[str | Polygon, ...] = ()
     only: tuple[str | Polygon, ...] = ()
     mask: str | None = None
@@ -73,6 +74,7 @@ class Mqtt(_Section, frozen=True):
 class Alerts(_Section, frozen=True):
     cooldown_s: Annotated[float, Meta(ge=0)] = 60.0
     schedule: tuple[str, ...] = ()  # empty means always
+    labels: tuple[str, ...] = ()  # empty means anything
     webhook: Annotated[str, Meta(pattern=r"^(?i:https?)://")] | None = None
     apprise: tuple[str, ...] = ()
     mqtt: Mqtt | None = None
@@ -101,6 +103,7 @@ class Config(_Section, frozen=True):
     cameras: Annotated[dict[str, CameraConfig], Meta(min_length=1, max_length=MAX_CAMERAS)]
     timezone: str | None = None
     learn_minutes: Annotated[float, Meta(ge=0.02, le=1440)] = 10.0
+    objects: bool | str = False  # true, or the detector's name on the hub, or its folder
     alerts: Alerts = field(default_factory=Alerts)
     http: Http = field(default_factory=Http)
     retention: Retention = field(default_factory=Retention)
@@ -109,13 +112,23 @@ class Config(_Section, frozen=True):
         Clock.of(self.timezone)
         if len({slug(name).lower() for name in self.cameras}) < len(self.cameras):
             raise UsageError("Two cameras have names that differ only in case or punctuation")
+        if self.alerts.labels and not any(map(self.names_things, self.cameras)):
+            raise UsageError("alerts.labels needs objects = true")
+
+    def names_things(self, camera: str) -> bool:
+        own = self.cameras[camera].objects
+        return bool(self.objects) if own is None else own
+
+
+def is_config_file(source: str) -> bool:
+    return source.lower().endswith(".toml") and "://" not in source
 
 
 def load_config(
     source: str, *, top: dict[str, Any], http: dict[str, Any], camera: dict[str, Any]
 ) -> Config:
     """From a .toml file, or for one camera. The other arguments override, where not None."""
-    is_file = source.lower().endswith(".toml") and "://" not in source
+    is_file = is_config_file(source)
     raw = _read(Path(source)) if is_file else {"cameras": {_name_for(source): {"url": source}}}
     cameras = raw.get("cameras")
     sections = [(raw, top), (raw.setdefault("http", {}), http)]
@@ -152,7 +165,9 @@ def _resolve_paths(table: dict[str, Any], folder: Path) -> None:
     for key, value in table.items():
         if isinstance(value, dict):
             _resolve_paths(value, folder)
-        elif key in _PATH_KEYS and isinstance(value, str) and not re.search("://|^device:", value):
+        elif (
+            key in _PATH_KEYS and isinstance(value, str) and not re.search("://|^device:", value)
+        ) or (key == "objects" and isinstance(value, str) and (folder / value).is_dir()):
             table[key] = str(folder / value)
 
 

@@ -17,13 +17,15 @@ from oddwatch.events.event import UNUSUAL, Event
 from oddwatch.events.samples import NO_BOX
 from oddwatch.events.unusual import MAX_LEAD_S
 from oddwatch.export.clips import before_s, clip_span, encode, shown, with_clip
+from oddwatch.features.boxes import box_at
 from oddwatch.files import write_atomically
 from oddwatch.live.adapting import LASTING_S
 from oddwatch.live.recurrence import is_recurring
 from oddwatch.live.score_log import ScoreLog
 from oddwatch.live.site import Site
+from oddwatch.objects.views import MAX_VIEWS, View
 from oddwatch.paths import slug
-from oddwatch.store import events
+from oddwatch.store import connections, events
 from oddwatch.store.cameras import complete_example
 from oddwatch.store.database import Store
 from oddwatch.video.frames import Span
@@ -33,6 +35,7 @@ _BEFORE_S = 4.0
 _LONGEST_CLIP_S = 30.0
 _SAVE_EVERY_S = 5.0
 _MAX_WAITING_CLIPS = 8
+_VIEW_EVERY_S = 0.3
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +58,7 @@ class EventLog:
         self._adapting_cues = adapting_cues or {}
         self._open: dict[str, tuple[Event, float]] = {}  # as last saved, and when
         self._cut: set[str] = set()
+        self._views: dict[str, tuple[list[View], float]] = {}  # so far, and when the next is due
         self._cutting: list[Future[None]] = []
 
     def follow(self, ongoing: list[Event], ended: list[Event], time_s: float) -> None:
@@ -62,13 +66,26 @@ class EventLog:
             saved = self._open.get(event.id)
             if saved is None or time_s - saved[1] >= _SAVE_EVERY_S:
                 self._open[event.id] = self._record(event, saved, is_ongoing=True), time_s
+            if not saved and event.track_id and self._site.name_event:
+                self._views[event.id] = [], time_s
+            if event.id in self._views:
+                self._look_at(event, time_s, is_last=False)
             if saved and time_s >= _clip_end_s(event):
                 self._cut_clip(replace(saved[0], end_s=event.end_s, track=event.track))
         for event in ended:
             self._end(event)
+            if event.id in self._views:
+                self._look_at(event, time_s, is_last=True)
         for taken_in in self._open.keys() - {event.id for event in ongoing}:  # by another event
             event = self._open.pop(taken_in)[0]
-            save = partial(self._score_log.save, event, is_ongoing=False, is_hidden=True)
+            self._views.pop(taken_in, None)
+            save = partial(
+                connections.save_event,
+                location=self._score_log.location,
+                event=event,
+                is_ongoing=False,
+                is_hidden=True,
+            )
             self._site.writer.write(event.id, save)
             self._cut_clip(event)
 
@@ -92,7 +109,7 @@ class EventLog:
             event = with_clip(event, f"{slug(event.camera)}-{event.id}")
             jpeg = to_jpeg(shown(event, picture, event.end_s, self._before(event)))
             unwritten = None if self._write(str(event.thumbnail), jpeg) else jpeg
-        save = partial(self._save, event, is_ongoing=is_ongoing)
+        save = partial(_save, self._score_log.location, event, is_ongoing=is_ongoing)
         if not saved and event.alerts:
             log.info("%s: %s", event.camera, event.reason)
             self._site.outbox.post(event, unwritten, save)
@@ -106,12 +123,14 @@ class EventLog:
         pictures = self._pictures.between(span) if event.is_change else ()
         return next((picture for picture, _ in pictures), None)
 
-    def _save(self, event: Event, store: Store, *, is_ongoing: bool) -> None:
-        self._score_log.save(event, store, is_ongoing=is_ongoing)
-        if event.kind == UNUSUAL and not is_ongoing:
-            complete_example(store, event)
-            if is_recurring(store, event):
-                events.update(store, replace(event, is_recurring=True))
+    def _look_at(self, event: Event, time_s: float, *, is_last: bool) -> None:
+        """A few views of a new event's thing, for its name."""
+        views, due_s = self._views[event.id]
+        if time_s >= due_s and not is_last and (picture := self._pictures.now()) is not None:
+            views.append(View.of(picture, box_at(event.track, time_s)))
+            self._views[event.id] = views, time_s + _VIEW_EVERY_S
+        if self._site.name_event and (is_last or len(views) == MAX_VIEWS):
+            self._site.name_event(self._score_log.place(event), self._views.pop(event.id)[0])
 
     def _cut_clip(self, event: Event) -> None:
         if event.clip and event.id not in self._cut:
@@ -119,7 +138,9 @@ class EventLog:
             span = clip_span(event, _clip_end_s(event) - event.began_s + _BEFORE_S, _BEFORE_S)
             self._cutting = [job for job in self._cutting if not job.done()]
             if len(self._cutting) < _MAX_WAITING_CLIPS:
-                job = self._site.cutter.submit(self._encode, event, self._pictures.between(span))
+                job = self._site.background.submit(
+                    self._encode, event, self._pictures.between(span)
+                )
                 self._cutting.append(job)
             else:
                 log.warning(
@@ -146,6 +167,14 @@ class EventLog:
             log.warning("Could not write %s: %s", name, cause_of(error))
             return False
         return True
+
+
+def _save(location: str, event: Event, store: Store, *, is_ongoing: bool) -> None:
+    connections.save_event(store, location, event, is_ongoing=is_ongoing)
+    if event.kind == UNUSUAL and not is_ongoing:
+        complete_example(store, event)
+        if is_recurring(store, event):
+            events.update(store, replace(event, is_recurring=True))
 
 
 def _clip_end_s(event: Event) -> float:

@@ -1,6 +1,5 @@
 """A camera's first minutes. What it observes goes to disk in blocks, so a restart loses little."""
 
-import shutil
 from pathlib import Path
 from typing import BinaryIO
 
@@ -28,7 +27,6 @@ class FirstModel:
     def __init__(
         self, folder: Path, detector: Detector, spec: FrameSpec, needed_s: float, zones: Zones
     ) -> None:
-        self._root = folder
         self._folder = folder / f"{type(detector).__name__}-{spec.width}x{spec.height}"
         self._folder.mkdir(parents=True, exist_ok=True)
         self._setup = Setup(detector, spec, Clock(), stretch_length_s(needed_s), zones)
@@ -69,9 +67,6 @@ class FirstModel:
             spooled = Spool(self._path(number, ".observations"), number)
             folds.add(spooled, fit_folds(self._setup, spooled, block.views))
         return folds.conclude(origin)
-
-    def clear(self) -> None:
-        shutil.rmtree(self._root, ignore_errors=True)
 
     def _path(self, number: int, suffix: str) -> Path:
         return self._folder / f"{number:06}{suffix}"

@@ -1,13 +1,13 @@
 """The two ways in which ordinary footage joins a live model's state."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any, Protocol
 
 from oddwatch.detectors.contract import Detector, Fitting, MergingDetector, State, Stretch
+from oddwatch.live.background import background_threads
 
 _MAX_TUNING_STRETCHES = 6
-# One thread for all cameras, so that tuning never takes more than a core.
-_TUNER = ThreadPoolExecutor(1, "tuning")
+_TUNER = background_threads(1)
 
 
 class Learner[Part](Protocol):

@@ -3,10 +3,12 @@
 import logging
 from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from oddwatch.detectors import registry
 from oddwatch.errors import ModelError
+from oddwatch.live.site import Writing
 from oddwatch.model.file import (
     DamagedModelError,
     fingerprint,
@@ -31,13 +33,15 @@ class ModelFiles:
         self.path = site / f"{slug(camera)}.model"
         self._earlier = site / "models" / slug(camera)
 
-    def open(self, store: Store, given: Model | None, detector: str | None) -> Model | None:
+    def open(
+        self, store: Store, writer: Writing, given: Model | None, detector: str | None
+    ) -> Model | None:
         """What was learned here goes on, unless another model or detector is given than before."""
         key = f"given {self._camera}"
         if given and setting(store, key) != fingerprint(given):
             self.retire()
             save_model(given, self.path)
-            set_setting(store, key, fingerprint(given))
+            writer.write(key, partial(set_setting, name=key, value=fingerprint(given)))
         if (model := self._latest_whole(detector, given)) is None:
             return None
         is_own = model.profile.origin.sources == (self._camera,)
@@ -73,7 +77,15 @@ class ModelFiles:
                 old.unlink()
         save_model(model, self.path)
 
-    def retire(self) -> None:
+    def retire(self, token: str = "") -> None:
         if self.path.exists():
             self._earlier.mkdir(parents=True, exist_ok=True)
-            self.path.replace(self._earlier / f"replaced-{self.path.stat().st_mtime_ns}.model")
+            name = f"replaced-{token or self.path.stat().st_mtime_ns}.model"
+            self.path.replace(self._earlier / name)
+
+    def restore(self, token: str) -> bool:
+        """Whether there was a model retired under that token."""
+        if is_there := (retired := self._earlier / f"replaced-{token}.model").exists():
+            self.retire()
+            retired.replace(self.path)
+        return is_there

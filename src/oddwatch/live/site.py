@@ -1,31 +1,34 @@
-"""What all the cameras of one watch share."""
+"""What a camera's analysis needs of the watch around it."""
 
-import shutil
+from collections.abc import Callable, Hashable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from oddwatch.errors import cause_of
+from oddwatch.events.event import Event
 from oddwatch.footage.wallclock import Clock
-from oddwatch.live.alerts.outbox import Outbox
-from oddwatch.live.writer import Writer
+from oddwatch.live.writer import Change
+from oddwatch.objects.views import View
 
-_MIN_FREE_BYTES = 1 << 20  # with less, no clip or model fits
+
+class Writing(Protocol):
+    def write(self, key: Hashable, change: Change, *, is_expendable: bool = False) -> None: ...
+
+
+class Posting(Protocol):
+    def post(self, event: Event, jpeg: bytes | None, save_event: Change) -> None: ...
+    def follow(self, event: Event, *, is_ongoing: bool) -> None: ...
 
 
 @dataclass(frozen=True)
 class Site:
+    """In a camera's own process, each call is passed on, so its arguments are plain data."""
+
     folder: Path
     clock: Clock
-    writer: Writer
-    outbox: Outbox
-    cutter: Executor
+    writer: Writing
+    outbox: Posting
+    background: Executor  # for clips and for making the first model
     learn_s: float
-
-    def disk_problem(self) -> str:
-        try:
-            is_full = shutil.disk_usage(self.folder).free < _MIN_FREE_BYTES
-            cause = "disk full" if is_full else self.writer.problem
-        except OSError as error:
-            cause = cause_of(error)
-        return cause and f"Results cannot be saved: {cause}. Detecting and alerting go on"
+    name_event: Callable[[Event, list[View]], None] | None = None

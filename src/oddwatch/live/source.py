@@ -28,7 +28,6 @@ from oddwatch.video.videofile import packets_from
 TIMEOUT_S = 5.0
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 _TLS_PORTS = {"rtsps": 322, "https": 443}
-_DEVICE_FORMAT = {"win32": "dshow", "darwin": "avfoundation"}.get(sys.platform, "v4l2")
 _RTSP_OPTIONS = {"rtsp_transport": "tcp", "allowed_media_types": "video"}
 _NETWORK_OPTIONS = {
     "timeout": str(int(TIMEOUT_S * 1e6)),
@@ -74,7 +73,7 @@ class Source:
                 yield stream, _paced(iter(packets), stop), packets.knows_display_order
             return
         if self._is_device:
-            container = av.open(self._urls[0].removeprefix("device:"), "r", _DEVICE_FORMAT)
+            container = _open_device(self._urls[0].removeprefix("device:"))
         else:
             container = self._connect()
         with container:
@@ -98,6 +97,20 @@ class Source:
             host, port = address.hostname or "", address.port or _TLS_PORTS[address.scheme]
             options["verifyhost"] = tls.name_to_verify(host, port, options["ca_file"], TIMEOUT_S)
         return options
+
+
+def device_input(name: str, platform: str) -> tuple[str, str, dict[str, str]]:
+    """FFmpeg's address, format and options for a camera that a person calls by that name."""
+    if platform == "win32":
+        return f"video={name.removeprefix('video=')}", "dshow", {"rtbufsize": "64M"}
+    if platform == "darwin":  # it asks for 29.97 frames a second, which most cameras refuse
+        return name if ":" in name else f"{name}:none", "avfoundation", {"framerate": "30"}
+    return f"/dev/video{name}" if name.isdecimal() else name, "v4l2", {}
+
+
+def _open_device(name: str) -> InputContainer:
+    address, kind, options = device_input(name, sys.platform)
+    return av.open(address, "r", kind, container_options=options)
 
 
 def _paced(packets: Iterator[Packet], stop: Event) -> Iterator[Packet]:

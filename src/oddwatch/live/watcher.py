@@ -1,6 +1,8 @@
 """One live camera's analysis. No threads or sockets: frames are pushed with their times."""
 
 import logging
+import shutil
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 
@@ -25,7 +27,7 @@ from oddwatch.model.settings import effective, effective_sensitivity, effective_
 from oddwatch.model.zones import Zones
 from oddwatch.paths import slug
 from oddwatch.store.cameras import page_settings, save_camera
-from oddwatch.store.database import Store, set_setting, setting
+from oddwatch.store.database import Store, clear_setting, setting
 from oddwatch.store.folder import PRIVATE
 from oddwatch.video.frames import Frame, FrameSpec
 from oddwatch.video.stills import to_jpeg
@@ -50,11 +52,14 @@ class Watcher:
         self.name, self._config, self._site, self._store = name, config, site, store
         self._clock, self._given = site.clock, config.given()
         self._model_files = ModelFiles(site.folder, name)
+        self._learning = site.folder / PRIVATE / "learning" / slug(name)
         self._model: Model | None = None
         self._detector = registry.create(config.detector or registry.DEFAULT)
         self._is_open, self._is_saved = False, True
         self._page = page_settings(store, name)
         self._first_model: FirstModel | None = None
+        self._finishing: Future[Model] | None = None
+        self._request: str | None = None  # the page's latest, which the store may still show
         self._session: _Session | None = None
         self._asked_s, self._time_s = 0.0, 0.0
         self.score, self.condition = 0.0, Condition.FINE
@@ -66,7 +71,9 @@ class Watcher:
         if not self._is_open:
             config = self._config
             given = open_model(config.model, config.detector) if config.model else None
-            self._model = self._model_files.open(self._store, given, config.detector)
+            self._model = self._model_files.open(
+                self._store, self._site.writer, given, config.detector
+            )
             self._detector, self._is_open = (
                 self._model.detector if self._model else self._detector,
                 True,
@@ -77,6 +84,8 @@ class Watcher:
     def learning_left_s(self) -> float | None:
         if self._model:
             return None
+        if self._finishing:
+            return 0.0
         return self._first_model.left_s if self._first_model else self._site.learn_s
 
     def connect(
@@ -120,21 +129,30 @@ class Watcher:
                 self._adapt(session.adapter)
 
     def _learn(self, frame: Frame) -> None:
+        if self._finishing:
+            return self._adopt(self._finishing)
         if self._first_model is None:
-            folder = self._site.folder / PRIVATE / "learning" / slug(self.name)
             needed_s, zones = (
                 self._site.learn_s,
                 effective_zones(Zones(), self._given, self._page),
             )
-            self._first_model = FirstModel(folder, self._detector, self._spec, needed_s, zones)
+            self._first_model = FirstModel(
+                self._learning, self._detector, self._spec, needed_s, zones
+            )
             self._announce(self._picture())
         first_model = self._first_model
         first_model.push(frame, self._hour)
         if first_model.left_s <= 0:
-            model = first_model.finish(Origin(*self._size, 0.0, 1, (self.name,), self._picture()))
-            self._keep(model.revised(zones=Zones()))
-            first_model.clear()
+            origin = Origin(*self._size, 0.0, 1, (self.name,), self._picture())
+            self._finishing = self._site.background.submit(first_model.finish, origin)
             self._first_model = None
+        return None
+
+    def _adopt(self, finishing: Future[Model]) -> None:
+        if finishing.done():
+            self._finishing = None
+            self._keep(finishing.result().revised(zones=Zones()))
+            shutil.rmtree(self._learning, ignore_errors=True)
             self._announce()
             log.info("%s has learned enough, and now alerts.", self.name)
 
@@ -191,17 +209,27 @@ class Watcher:
                 log.warning("%s: the model could not be saved: %s", self.name, cause_of(error))
 
     def _follow_page(self) -> None:
-        if setting(self._store, f"relearn {self.name}"):
-            self.disconnect()
-            self._model_files.retire()
-            self._model = None
-            self.condition = Condition.FINE
-            set_setting(self._store, f"relearn {self.name}", None)
+        key = f"relearn {self.name}"
+        if (request := setting(self._store, key)) and request != self._request:
+            self._request = request
+            self._change_view(*request.partition(" ")[::2])
+            self._site.writer.write(key, partial(clear_setting, name=key, value=request))
         if (page := page_settings(self._store, self.name)) != self._page:
             self._page = page
             self._announce()
             if self._session:
                 self._session.analyser.use(self._tuned())
+
+    def _change_view(self, action: str, token: str) -> None:
+        self.disconnect()
+        self._finishing, self.condition = None, Condition.FINE
+        shutil.rmtree(self._learning, ignore_errors=True)
+        if action != "restore":
+            self._model_files.retire(token)
+            self._model = None
+        elif self._model_files.restore(token):
+            self._is_open = False
+            self.open_model()
 
     def _tuned(self) -> Model:
         assert self._model is not None

@@ -1,7 +1,7 @@
 """A name for a track, by a vote of its views. When they disagree it has none."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from importlib.util import find_spec
 
 from oddwatch.arrays import Box, Pixels
@@ -19,8 +19,10 @@ _RIDDEN_INSIDE, _RIDDEN_SHARE = 0.5, 0.15
 
 
 class Namer:
-    def __init__(self, name: str, detect: Callable[[Pixels], list[Detection]]) -> None:
-        self.name, self._detect = name, detect
+    def __init__(
+        self, name: str, detect: Callable[[Pixels], list[Detection]], labels: set[str]
+    ) -> None:
+        self.name, self._detect, self.labels = name, detect, labels
 
     @classmethod
     def load(cls, objects: bool | StrPath) -> Namer:
@@ -29,7 +31,8 @@ class Namer:
         from oddwatch.objects.pretrained import Pretrained
 
         name = DEFAULT_DETECTOR if isinstance(objects, bool) else as_text(objects)
-        return cls(name, Pretrained(name))
+        detector = Pretrained(name)
+        return cls(name, detector, detector.labels)
 
     def __call__(self, views: Iterable[View]) -> str | None:
         """It takes no more views than it needs."""
@@ -41,6 +44,11 @@ class Namer:
                 return label
         named = [(label, count) for label, count in votes.most_common() if label]
         return named[0][0] if len(named) == 1 and named[0][1] >= 2 else None
+
+
+def is_one_of(label: str, labels: Collection[str]) -> bool:
+    """Whoever asks for people means those who ride, too."""
+    return label in labels or (label in _RIDDEN and "person" in labels)
 
 
 def check_installed() -> None:

@@ -30,6 +30,7 @@ class Pretrained:
         except (OSError, ValueError) as error:
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise ModelError(f"The object detector {name} cannot be loaded: {cause}.") from error
+        self.labels = {name.lower() for name in self._network.config.id2label.values()}
         if self._processor.size.get("shortest_edge"):  # others work at one size only
             self._processor.size = {"shortest_edge": _SIDE_PX, "longest_edge": 2 * _SIDE_PX}
 

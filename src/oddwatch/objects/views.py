@@ -1,12 +1,12 @@
 """The few pictures of a track by which it is named."""
 
-from oddwatch.events.event import Event
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from oddwatch.arrays import Box, Pixels
+from oddwatch.events.event import Event
 from oddwatch.features.boxes import Point, box_at, rounded
 
 MAX_VIEWS = 5

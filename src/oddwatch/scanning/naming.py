@@ -1,19 +1,17 @@
 """Naming a scan's tracks from their footage."""
 
-from oddwatch.store.recordings import recording_at_hand
-from oddwatch.objects.views import unusual_path
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from oddwatch.events.tracks import hex_id
 from oddwatch.features.boxes import Point, box_at
 from oddwatch.objects.naming import Namer
-from oddwatch.objects.views import View, times_to_look
+from oddwatch.objects.views import View, times_to_look, unusual_path
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.store import events
 from oddwatch.store.chunks import unpack_path
 from oddwatch.store.database import Store
-from oddwatch.store.recordings import neighbour
+from oddwatch.store.recordings import recording_at_hand
 from oddwatch.store.searching import longest_part, unnamed_tracks
 from oddwatch.video import reader
 from oddwatch.video.frames import Span

@@ -21,7 +21,8 @@ def unsettled(store: Store, sent_since_s: float) -> Iterator[sqlite3.Row]:
     """Those that wait, and those that were sent lately."""
     return store.execute(
         """SELECT event_id, channel, state, due_s, attempts FROM alerts
-        WHERE state IN ('waiting', 'held') OR (state = 'sent' AND due_s > ?) ORDER BY id""",
+        WHERE state IN ('waiting', 'held', 'unnamed')
+            OR (state = 'sent' AND due_s > ?) ORDER BY id""",
         (sent_since_s,),
     )
 

@@ -1,5 +1,6 @@
 """Cameras in the store, and what people set for them on the page."""
 
+import secrets
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -132,3 +133,37 @@ def _rescale_marked(store: Store, camera: str, sensitivity: float) -> None:
             FROM verdicts)""",
         (camera, sensitivity),
     )
+
+
+class Relearning(msgspec.Struct):
+    """What "Learn this view" set aside, so that it can be undone."""
+
+    token: str  # names the old model's file
+    page: PageSettings
+
+
+def relearning_of(store: Store, camera: str) -> Relearning | None:
+    stored = setting(store, f"before relearning {camera}")
+    return msgspec.json.decode(stored, type=Relearning) if stored else None
+
+
+def ask_to_relearn(store: Store, camera: str) -> None:
+    """Zones and examples are places in the old view, so they go with its model."""
+    with store:
+        earlier = Relearning(secrets.token_hex(4), _stored(store, camera))
+        change_page_settings(store, camera, lambda page: replace(page, zones=None, examples=()))
+        _ask(store, camera, f"forget {earlier.token}", msgspec.json.encode(earlier).decode())
+
+
+def undo_relearning(store: Store, camera: str, earlier: Relearning) -> None:
+    with store:
+        kept = earlier.page
+        change_page_settings(
+            store, camera, lambda page: replace(page, zones=kept.zones, examples=kept.examples)
+        )
+        _ask(store, camera, f"restore {earlier.token}", None)
+
+
+def _ask(store: Store, camera: str, request: str, earlier: str | None) -> None:
+    rows = ((f"relearn {camera}", request), (f"before relearning {camera}", earlier))
+    store.executemany("REPLACE INTO settings VALUES (?, ?)", rows)

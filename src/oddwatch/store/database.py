@@ -61,6 +61,11 @@ def set_setting(store: Store, name: str, value: str | None) -> None:
         store.execute("REPLACE INTO settings VALUES (?, ?)", (name, value))
 
 
+def clear_setting(store: Store, name: str, value: str) -> None:
+    """Unless it has since been given another value. The caller commits."""
+    store.execute("DELETE FROM settings WHERE name = ? AND value = ?", (name, value))
+
+
 def clock_of(store: Store) -> Clock:
     return Clock.of(setting(store, "timezone"))
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from oddwatch.events.event import MOMENT, TROUBLE_KINDS, Event
+from oddwatch.events.event import DISK_FULL, MOMENT, SIGNAL_LOST, TROUBLE_KINDS, Event
 from oddwatch.store.database import Store
 from oddwatch.store.labels import label_of, save_label
 from oddwatch.video.frames import Span
@@ -178,9 +178,13 @@ def save_verdict(store: Store, event_id: str, verdict: str | None) -> None:
     store.execute(query, (verdict, event_id))
 
 
-def end_ongoing(store: Store) -> None:
-    with store:
-        store.execute("UPDATE events SET is_ongoing = 0 WHERE is_ongoing")
+def end_ongoing(store: Store, camera: str | None = None) -> None:
+    """All of them; or of one camera, those that its analysis raised. The caller commits."""
+    store.execute(
+        """UPDATE events SET is_ongoing = 0
+        WHERE is_ongoing AND (?1 IS NULL OR (camera = ?1 AND cue NOT IN (?2, ?3)))""",
+        (camera, SIGNAL_LOST, DISK_FULL),
+    )
 
 
 def tally(store: Store) -> Iterator[sqlite3.Row]:

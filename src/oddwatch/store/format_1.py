@@ -56,6 +56,14 @@ CREATE TABLE tracks (
     PRIMARY KEY (segment_id, number)
 ) WITHOUT ROWID;
 
+CREATE TABLE coverage (camera TEXT PRIMARY KEY, start_s REAL NOT NULL, end_s REAL NOT NULL);
+CREATE TABLE unwatched (
+    camera TEXT NOT NULL,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    cause TEXT NOT NULL,
+    PRIMARY KEY (camera, start_s)
+) WITHOUT ROWID;
 DROP INDEX pieces_by_key;
 DROP INDEX events_by_time;
 CREATE INDEX events_by_time ON events (camera, axis_s, kind, end_axis_s);

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import msgspec
 
 from oddwatch.footage.camera import JOIN_WITHIN_S
-from oddwatch.store.database import Store
+from oddwatch.store.coverage import unwatched
+from oddwatch.store.database import Store, clock_of
 from oddwatch.video.frames import Gap, GapKind
 from oddwatch.wording import format_length
 
@@ -25,7 +26,13 @@ class FootageGap:
 
 def find_gaps(store: Store) -> list[FootageGap]:
     """Losses first."""
-    gaps = [*_unreadable(store), *_recorded(store), *_skipped(store), *_between_recordings(store)]
+    gaps = [
+        *_unreadable(store),
+        *_recorded(store),
+        *_skipped(store),
+        *_between_recordings(store),
+        *_not_watched(store),
+    ]
     return sorted(gaps, key=lambda gap: not gap.kind.is_loss)
 
 
@@ -66,10 +73,22 @@ def _skipped(store: Store) -> Iterator[FootageGap]:
                 at_s = max(at_s, end_s)
 
 
+def _not_watched(store: Store) -> Iterator[FootageGap]:
+    clock = clock_of(store)
+    for camera, start_s, end_s, cause in unwatched(store):
+        start, end = clock.at(start_s), clock.at(end_s)
+        until = f"{end:%H:%M:%S}" if end.date() == start.date() else f"{end:%Y-%m-%d %H:%M:%S}"
+        reason = f"{camera} was not watched from {start:%Y-%m-%d %H:%M:%S} to {until}: {cause}."
+        yield FootageGap(camera, camera, GapKind.NOT_RECORDED, start_s, end_s, reason)
+
+
 def _between_recordings(store: Store) -> Iterator[FootageGap]:
     query = """SELECT source, camera, clock_s, duration_s, wanted != '[]' AS is_wanted
         FROM recordings
-        WHERE clock_s NOT NULL AND duration_s > 0 ORDER BY camera, position"""
+        WHERE clock_s NOT NULL AND duration_s > 0
+            AND NOT EXISTS (SELECT 1 FROM coverage
+            WHERE camera = recordings.camera AND start_s <= clock_s)
+        ORDER BY camera, position"""
     latest: dict[str, sqlite3.Row] = {}  # for each camera, the recording that ends last so far
     for recording in store.execute(query):
         before = latest.setdefault(recording["camera"], recording)

@@ -3,7 +3,7 @@
 import math
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
@@ -14,6 +14,7 @@ from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import natural_order
 from oddwatch.store import events
 from oddwatch.store.cameras import decisions_of
+from oddwatch.store.coverage import coverage_of, was_learning
 from oddwatch.store.database import Store, clock_of
 from oddwatch.store.gaps import FootageGap
 from oddwatch.store.scores import CHUNKS
@@ -98,11 +99,16 @@ def _summary(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Camer
     )
     if skipped_s or start_s is None:
         start_s, end_s = first_s or 0.0, last_s or 0.0
+    if covered := coverage_of(store, name):
+        start_s, end_s = min(start_s or math.inf, covered.start_s), max(end_s, covered.end_s)
+    caveats = _caveats(trouble_s, skipped_s, not_recorded_s, losses, trouble, is_live=bool(covered))
+    marked = [f"{count:,} marked {verdict}" for verdict, count in verdicts.items() if count]
+    headline = "; ".join([_finding(analysed_s, unusual, bool(caveats)), *marked, *caveats])
+    if not analysed_s and was_learning(store, name):
+        headline = "Learning what is normal; nothing is judged yet"
     return CameraSummary(
         name=name,
-        headline=_headline(
-            analysed_s, trouble_s, skipped_s, not_recorded_s, losses, unusual, trouble, verdicts
-        ),
+        headline=headline,
         clips=recordings,
         first_sources=[source for (source,) in store.execute(_FIRST_SOURCES, (name,))],
         analysed_s=round(analysed_s, 3),
@@ -133,16 +139,15 @@ def _notes(stored: str, ignored_share: float) -> list[str]:
     return notes + [f"Zones leave {share} of the picture ignored."] * (ignored_share > 0)
 
 
-def _headline(
-    analysed_s: float,
+def _caveats(
     trouble_s: float,
     skipped_s: float,
     not_recorded_s: float,
     losses: int,
-    unusual: int,
     trouble: int,
-    verdicts: Mapping[str, int],
-) -> str:
+    *,
+    is_live: bool,
+) -> list[str]:
     caveats = []
     if trouble_s:
         caveats.append(f"{format_length(trouble_s)} could not be judged: see camera trouble")
@@ -151,20 +156,23 @@ def _headline(
     if skipped_s:
         caveats.append(f"{format_length(skipped_s)} skipped")
     if not_recorded_s:
-        caveats.append(f"{format_length(not_recorded_s)} not recorded")
+        caveats.append(
+            f"{format_length(not_recorded_s)} not {'watched' if is_live else 'recorded'}"
+        )
     if losses:
         caveats.append(f"{counted(losses, 'gap')} in the footage")
+    return caveats
+
+
+def _finding(analysed_s: float, unusual: int, has_caveats: bool) -> str:
     length = format_length(analysed_s)
     if unusual:
-        finding = f"{counted(unusual, 'unusual event')} in {length}"
-    elif not analysed_s:
-        finding = "Nothing could be analysed"
-    elif caveats:
-        finding = f"No event in the {length} that could be analysed"
-    else:
-        finding = f"Nothing unusual in {length}"
-    marked = [f"{count:,} marked {verdict}" for verdict, count in verdicts.items() if count]
-    return "; ".join([finding, *marked, *caveats])
+        return f"{counted(unusual, 'unusual event')} in {length}"
+    if not analysed_s:
+        return "Nothing could be analysed"
+    if has_caveats:
+        return f"No event in the {length} that could be analysed"
+    return f"Nothing unusual in {length}"
 
 
 def _days(store: Store, name: str) -> list[Day]:

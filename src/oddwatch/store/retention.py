@@ -1,10 +1,12 @@
 """Keeping a site's folder within its age and size. Events marked real are never touched."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
 from oddwatch.events.event import Event
 from oddwatch.store import events
+from oddwatch.store.chunks import CHUNK_S
 from oddwatch.store.database import Store
 from oddwatch.store.scores import CHUNKS
 
@@ -23,6 +25,8 @@ def prune(site: Path, store: Store, now_s: float, *, days: float, gigabytes: flo
         for listed in list(events.select(store, f"axis_s < ? AND {_WITH_MEDIA}", [cutoff_s])):
             _delete_media(site, store, listed.event)
         store.execute(f"DELETE FROM events WHERE {old}", (cutoff_s,))
+        store.execute("DELETE FROM unwatched WHERE end_s < ?", (cutoff_s,))
+        store.execute("UPDATE coverage SET start_s = min(max(start_s, ?), end_s)", (cutoff_s,))
         store.execute("DELETE FROM alerts WHERE event_id NOT IN (SELECT id FROM events)")
         store.execute(
             f"DELETE FROM chunks WHERE id IN (SELECT chunks.id FROM {CHUNKS} "
@@ -37,11 +41,14 @@ def prune(site: Path, store: Store, now_s: float, *, days: float, gigabytes: flo
             (cutoff_s,),
         )
     _shrink(site, store, _size(site, store) - gigabytes * 1e9)
-    with store:  # tracks last as long as their scores
-        store.execute(
-            """DELETE FROM tracks WHERE end_s < coalesce(
-                (SELECT min(start_s) FROM chunks WHERE segment_id = tracks.segment_id), 1e99)"""
-        )
+    with store:  # tracks and changes last as long as their scores
+        query = """SELECT id, (SELECT min(start_s) FROM chunks WHERE segment_id = segments.id)
+            FROM segments"""
+        for segment_id, first_s in store.execute(query).fetchall():
+            if first_s is None or first_s > CHUNK_S / 2:
+                for table in ("tracks", "alterations"):
+                    query = f"DELETE FROM {table} WHERE segment_id = ? AND end_s < ?"
+                    store.execute(query, (segment_id, first_s or math.inf))
 
 
 def _shrink(site: Path, store: Store, excess: float) -> None:

@@ -108,6 +108,16 @@ CREATE TABLE gaps (
 );
 CREATE INDEX gaps_by_segment ON gaps (segment_id);
 
+-- For a watch: the time that each camera's record speaks for, and what of that was not watched.
+CREATE TABLE coverage (camera TEXT PRIMARY KEY, start_s REAL NOT NULL, end_s REAL NOT NULL);
+CREATE TABLE unwatched (
+    camera TEXT NOT NULL,
+    start_s REAL NOT NULL,
+    end_s REAL NOT NULL,
+    cause TEXT NOT NULL,
+    PRIMARY KEY (camera, start_s)
+) WITHOUT ROWID;
+
 CREATE TABLE events (
     id TEXT PRIMARY KEY,
     recording_id INTEGER NOT NULL REFERENCES recordings,
@@ -136,7 +146,7 @@ CREATE TABLE alerts (
     id INTEGER PRIMARY KEY,
     event_id TEXT NOT NULL,
     channel TEXT NOT NULL,
-    state TEXT NOT NULL,  -- waiting, held, sent, or suppressed and why
+    state TEXT NOT NULL,  -- unnamed, waiting, held, sent, or suppressed and why
     attempts INTEGER NOT NULL DEFAULT 0,
     due_s REAL NOT NULL,
     UNIQUE (event_id, channel)

@@ -1,12 +1,13 @@
-"""Who may ask: the Host and Origin headers, the token, and links that open one clip only."""
+"""Who may ask: the Host and Origin headers, the token, and links that open one event only."""
 
 import hmac
 import ipaddress
 import os
+import re
 import socket
 from contextlib import suppress
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from starlette.requests import Request
 
@@ -14,6 +15,7 @@ from oddwatch.errors import UsageError
 
 COOKIE = "oddwatch"
 _MIN_TOKEN_LENGTH = 12
+_LINK = re.compile("/clip/([0-9a-z]+)(/verdict)?")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,9 @@ class Access:
         )
         return is_our_host and (origin is None or origin_host in (host, own.netloc))
 
+    def is_token(self, typed: str) -> bool:
+        return hmac.compare_digest(typed.strip().encode(), (self.token or "").strip().encode())
+
     def admits(self, request: Request) -> bool:
         if self.token is None:
             return True
@@ -70,10 +75,16 @@ class Access:
             (request.cookies.get(COOKIE, ""), self.sign(" session")),
         ]
         if path == "/":
-            offers.append((request.query_params.get("token", ""), self.token))
-        if path.startswith("/clip/") and path[6:].isalnum():
-            offers.append((request.query_params.get("key", ""), self.sign(path[6:])))
+            offers += [(typed, self.token) for typed in _tokens_in(request.url.query)]
+        if link := _LINK.fullmatch(path):
+            offers.append((request.query_params.get("key", ""), self.sign(link[1])))
         return any(hmac.compare_digest(given.encode(), wanted.encode()) for given, wanted in offers)
+
+
+def _tokens_in(query: str) -> list[str]:
+    """As a program would encode it, and as a person types it: with a + or & that means itself."""
+    typed = query.partition("token=")[2]
+    return [*parse_qs(query).get("token", ())[:1], unquote(typed), typed]
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

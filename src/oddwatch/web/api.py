@@ -174,13 +174,26 @@ def post_relearn(store: OpenStore, camera: Camera) -> Response:
     return as_json({"camera": camera})
 
 
+@router.delete("/relearn")
+def delete_relearn(store: OpenStore, camera: Camera) -> Response:
+    """Go back to the model, zones and examples from before the latest relearning."""
+    reviewing.undo_relearn(store, camera)
+    return as_json({"camera": camera})
+
+
+@router.get("/gaps")
+def get_gaps(store: OpenStore) -> Response:
+    """Every stretch that was not analysed, of which the overview has the first 200."""
+    return as_json({"gaps": find_gaps(store)})
+
+
 @router.get("/status")
 def get_status(request: Request) -> Response:
     """The state and frame counts of each live camera, and what is wrong beyond them."""
     live = request.app.state.live
     return as_json(
         {
-            "cameras": [camera.status() for camera in live.cameras.values()],
+            "cameras": [camera.status() for camera in list(live.cameras.values())],
             "problems": live.problems(),
         }
     )

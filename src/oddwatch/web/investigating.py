@@ -1,6 +1,5 @@
 """The routes that answer questions: searches, and the footage at any moment."""
 
-from oddwatch.store.recordings import recording_at_hand
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
@@ -11,7 +10,7 @@ from oddwatch.search.find import answer
 from oddwatch.search.query import Query as Question
 from oddwatch.store.alterations import picture_of
 from oddwatch.store.database import Store
-from oddwatch.store.recordings import Placed, neighbour, recording_at
+from oddwatch.store.recordings import Placed, recording_at, recording_at_hand
 from oddwatch.video import reader
 from oddwatch.video.frames import Span
 from oddwatch.video.recording import Recording

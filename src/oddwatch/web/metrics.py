@@ -28,7 +28,7 @@ class Metrics:
         return generate_latest(self)
 
     def collect(self) -> Iterator[Metric]:
-        statuses = [camera.status() for camera in self.live.values()]
+        statuses = [camera.status() for camera in list(self.live.values())]
         for name, meaning in _COUNTERS.items():
             counter = CounterMetricFamily(f"oddwatch_{name}", meaning, labels=["camera"])
             for status in statuses:

@@ -18,14 +18,17 @@ from oddwatch.progress import ignore_progress
 from oddwatch.store import events
 from oddwatch.store.cameras import (
     MAX_EXAMPLES,
+    ask_to_relearn,
     camera_row,
     change_page_settings,
     example_of,
     given_for,
     own_zones,
+    relearning_of,
     save_sensitivity,
+    undo_relearning,
 )
-from oddwatch.store.database import Store, set_setting, setting
+from oddwatch.store.database import Store, setting
 from oddwatch.store.folder import owned_folder
 from oddwatch.store.rebuild import rebuild_events
 
@@ -61,7 +64,13 @@ def set_verdict(folder: Path, store: Store, event: Event, verdict: str | None) -
 def relearn(store: Store, camera: str) -> None:
     if not setting(store, "watching"):
         raise UsageError("Only a live camera can start learning again.")
-    set_setting(store, f"relearn {camera}", "yes")
+    ask_to_relearn(store, camera)
+
+
+def undo_relearn(store: Store, camera: str) -> None:
+    if (earlier := relearning_of(store, camera)) is None:
+        raise UsageError(f"{camera} has no earlier view to go back to.")
+    undo_relearning(store, camera, earlier)
 
 
 def set_zones(folder: Path, store: Store, camera: str, zones: Zones) -> None:

@@ -4,7 +4,7 @@ import logging
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def review(folder: Path, *, host: str, port: int | None) -> None:
     """Until Ctrl-C."""
     with open_store(folder), listen(host, port) as listener:
         access = Access.of(host, listener.getsockname()[1])
-        with serving(folder, listener, access, Live()), suppress(KeyboardInterrupt):
+        with serving(folder, listener, lambda: access, Live()), suppress(KeyboardInterrupt):
             while True:
                 time.sleep(3600)
 
@@ -43,7 +43,9 @@ def listen(host: str, port: int | None) -> socket.socket:
 
 
 @contextmanager
-def serving(folder: Path, listener: socket.socket, access: Access, live: Live) -> Iterator[None]:
+def serving(
+    folder: Path, listener: socket.socket, access: Callable[[], Access], live: Live
+) -> Iterator[None]:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # No access log: addresses may hold the token.
     config = uvicorn.Config(
@@ -53,7 +55,9 @@ def serving(folder: Path, listener: socket.socket, access: Access, live: Live) -
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
-    log.info("The page is at %s/%s", access.url, "?token=YOUR_TOKEN" if access.token else "")
+    log.info(
+        "The page is at %s/%s", access().url, " and asks for the token" if access().token else ""
+    )
     try:
         yield
     finally:

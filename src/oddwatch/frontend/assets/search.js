@@ -38,7 +38,7 @@ async function search(question, limit = PAGE_SIZE) {
   matchesPart.replaceChildren(el("div.row", el("h2.grow", title), button("Close", () => (matchesPart.hidden = true))),
     ...notes.map((note) => el("p.warn", note)), el("div.grid", matches.map(matchCard)),
     el("div.row", has_more && limit < MAX_PAGE && button("More matches", () => search(question, Math.min(2 * limit, MAX_PAGE)))),
-    matches.length && !isLive ? el("p.soft", "As one video: ", el("code", `oddwatch summary RESULTS ${words.join(" ")}`)) : "");
+    matches.length && !isWatch ? el("p.soft", "As one video: ", el("code", `oddwatch summary RESULTS ${words.join(" ")}`)) : "");
   matchesPart.hidden = false;
   if (limit === PAGE_SIZE) matchesPart.scrollIntoView();
 }
@@ -48,7 +48,7 @@ function matchPicture(match) {
   const [left, top, right, bottom] = match.box.map((part) => 100 * part);
   if (match.before) return el("div.pair", ["before", "after"].map((name) => el("figure", el("img", { src: match[name], alt: "" }), el("figcaption", spoken(name)))));
   // Without the footage, the camera's own picture at least shows where.
-  const image = el("img", { alt: "", loading: "lazy", src: isLive ? picture : api.still(match.camera, match.axis_s + match.clearest_s - match.start_s) });
+  const image = el("img", { alt: "", loading: "lazy", src: isWatch ? picture : api.still(match.camera, match.axis_s + match.clearest_s - match.start_s) });
   image.addEventListener("error", () => picture && (image.src = picture), { once: true });
   return el("div.boxed", image, el("span", { style: `inset: ${top}% ${100 - right}% ${100 - bottom}% ${left}%` }));
 }
@@ -57,7 +57,7 @@ function matchCard(match) {
   const picture = matchPicture(match);
   const facts = [match.source !== match.camera && `${match.source} at ${position(match.start_s)}`,
     match.end_s > match.start_s && `lasts ${length(match.end_s - match.start_s)}`];
-  return el("article.card.event", { tabIndex: 0 }, isLive ? picture : playable(picture, () => footagePlayer(match.camera, Math.max(match.axis_s - 2, match.axis_s - match.start_s))),
+  return el("article.card.event", { tabIndex: 0 }, isWatch ? picture : playable(picture, () => footagePlayer(match.camera, Math.max(match.axis_s - 2, match.axis_s - match.start_s))),
     el("div.text", el("div.title", el("span", when(match)), el("span", [match.label, match.direction].filter(Boolean).join(", "))),
       el("p.soft", facts.filter(Boolean).join(" · ")), match.track_id && el("div.row", button("Similar", () => search({ like: match.track_id })))));
 }

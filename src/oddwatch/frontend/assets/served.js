@@ -5,6 +5,7 @@ async function request(path, query = {}, method = "GET", body = undefined) {
   const problem = document.getElementById("problem");
   try {
     const response = await fetch(`api/${path}?${new URLSearchParams(given)}`, {
+      signal: path === "status" ? AbortSignal.timeout(4000) : undefined,
       method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" },
     });
     const answer = await response.json();
@@ -12,7 +13,7 @@ async function request(path, query = {}, method = "GET", body = undefined) {
     if (method !== "GET" || problem.dataset.offline) problem.hidden = true;
     return answer;
   } catch (error) {
-    problem.dataset.offline = error instanceof TypeError ? "yes" : "";
+    problem.dataset.offline = error instanceof TypeError || error.name === "TimeoutError" ? "yes" : "";
     Object.assign(problem, { hidden: false, textContent: problem.dataset.offline ? "oddwatch cannot be reached." : error.message });
     throw error;
   }
@@ -44,6 +45,7 @@ const api = {
   whatIf: (camera, sensitivity, from_s, to_s) => request("what-if", { camera, sensitivity, from_s, to_s }),
   setSensitivity: (camera, sensitivity) => request("sensitivity", { camera }, "PUT", { sensitivity }),
   relearn: (camera) => request("relearn", { camera }, "POST"),
+  undoRelearn: (camera) => request("relearn", { camera }, "DELETE"),
   zones: (camera) => request("zones", { camera }),
   setZones: (camera, zones) => request("zones", { camera }, "PUT", zones),
 };

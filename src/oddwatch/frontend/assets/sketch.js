@@ -65,7 +65,7 @@ class Sketch {
 /** The latest picture of a live camera, or else the one from its learning. It may have none. */
 async function cameraPicture(camera) {
   const picture = el("img");
-  for (const src of [isLive && api.picture(camera.name, false), camera.picture].filter(Boolean)) {
+  for (const src of [isWatch && api.picture(camera.name, false), camera.picture].filter(Boolean)) {
     picture.src = src;
     if (await picture.decode().then(() => true, () => false)) break;
   }

@@ -47,7 +47,10 @@ class Timeline {
 
   describe(index = null) {
     if (index === null) return (this.readout.textContent = "Drag to zoom. Click to see that moment.");
+    const at = this.chart.posToVal(this.chart.cursor.left, "x");
     const [time, score] = this.chart.data.map((series) => series[index]);
+    const gap = this.camera.unwatched.find(({ start_s, end_s }) => start_s <= at && at <= end_s);
+    if (gap) return (this.readout.textContent = gap.reason);
     this.readout.textContent = `${this.name(time)}: ${score === null ? "not judged" : `score ${score.toFixed(2)}`}`;
   }
 
@@ -68,6 +71,7 @@ class Timeline {
       hooks: {
         drawClear: [(chart) => {
           if (recording_starts.length < 100) for (const [start] of recording_starts.slice(1)) shade(chart, start, start, colour("soft") + "55");
+          for (const gap of this.camera.unwatched) shade(chart, gap.start_s, gap.end_s, colour("soft") + "40");
           for (const event of this.events) shade(chart, event.axis_s, endOf(event), colour(event.isPreview ? "accent" : event.kind === "unusual" ? "alarm" : "warn") + "30");
         }],
         draw: [(chart) => drawAlarmLevel(chart, this.level)],

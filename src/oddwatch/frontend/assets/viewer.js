@@ -17,7 +17,7 @@ async function footagePlayer(camera, time, onPlace = () => {}) {
 
 async function showMoment({ moment: holder, timeline }, time, event) {
   const { name, has_clock, end_s } = timeline.camera, title = el("b.grow");
-  if (isLive) {
+  if (isWatch) {
     holder.replaceChildren(event ? "" : el("p.soft", `${timeline.name(time)}: no event. A watch keeps the video of events only.`));
     return event && showEvent(event);
   }

@@ -8,7 +8,7 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,11 +17,13 @@ from oddwatch.events.event import DISK_FULL, UNUSUAL, Event
 from oddwatch.live.alerts.channels import Alert, Channel, DeliveryError
 from oddwatch.live.config import Alerts
 from oddwatch.live.writer import Change, Writer
+from oddwatch.objects.naming import is_one_of
 from oddwatch.store import alerts, events
 from oddwatch.store.database import Store
 
 WAITING, SENT = "waiting", "sent"
 _HELD, _COOLING, _EXPIRED = "held", "suppressed: cool-down", "expired"
+_UNNAMED, _NAME_WITHIN_S = "unnamed", 8.0
 _RETRY_AFTER_S = (1, 2, 4, 8, 15, 30)
 _STALE_AFTER_S = 3600.0
 
@@ -47,38 +49,43 @@ class _Pending:
 
 
 class Outbox:
-    def __init__(
-        self,
-        site: Path,
-        config: Alerts,
-        channels: Mapping[str, Channel],
-        link_to: Callable[[str], str],
-        writer: Writer,
-    ) -> None:
-        self._site, self._config, self._channels = site, config, channels
-        self._link_to, self._writer = link_to, writer
+    def __init__(self, site: Path, link_to: Callable[[str], str], writer: Writer) -> None:
+        self._site, self._link_to, self._writer = site, link_to, writer
+        self._config = Alerts()
+        self._channels: Mapping[str, Channel] = {}
         self._lock = threading.Lock()
         self._pending: list[_Pending] = []
         self._alerted_s: dict[tuple[str, ...], float] = {}  # for the cool-down
         self._missed: Counter[tuple[str, str]] = Counter()  # by channel and camera
         self.problems: dict[str, str] = {}  # by channel, until it next takes an alert
-        self._wakeups = {name: threading.Event() for name in channels}
+        self._wakeups: dict[str, threading.Event] = {}
+        self._named_cameras: Collection[str] = ()
         self._is_closing = False
-        # A thread for each, so that a dead channel delays no other.
-        self._threads = [
-            threading.Thread(target=self._deliver, args=(name,), daemon=True) for name in channels
-        ]
+        self._threads: list[threading.Thread] = []
 
-    def start(self, store: Store) -> None:
+    def resume(self, store: Store) -> None:
+        """Take up what an earlier run left waiting."""
         since_s = time.time() - self._config.cooldown_s
         for event_id, channel, state, *rest in alerts.unsettled(store, since_s):
             if channel in self._channels and (listed := events.get(store, event_id)):
-                if state != _HELD:
+                if state not in (_HELD, _UNNAMED):
                     self._alerted_s[_like(listed.event)] = _start_s(listed.event)
                 if state != SENT:
                     self._pending.append(_Pending(listed.event, channel, state, *rest))
-        for thread in self._threads:
-            thread.start()
+        self._wake()
+
+    def configure(
+        self, config: Alerts, channels: Mapping[str, Channel], named_cameras: Collection[str]
+    ) -> None:
+        """What waits for a channel goes to its new address, unless the channel is gone."""
+        with self._lock:
+            self._config, self._channels, self._named_cameras = config, channels, named_cameras
+            self.problems = {n: cause for n, cause in self.problems.items() if n in channels}
+        # A thread for each, so that a dead channel delays no other.
+        for name in channels.keys() - self._wakeups.keys():
+            self._wakeups[name] = threading.Event()
+            self._threads.append(threading.Thread(target=self._deliver, args=(name,), daemon=True))
+            self._threads[-1].start()
 
     def close(self, patience_s: float) -> None:
         """What is not out by then is sent after the next start."""
@@ -89,7 +96,11 @@ class Outbox:
 
     def post(self, event: Event, jpeg: bytes | None, save_event: Change) -> None:
         with self._lock:
-            state, due_s = self._first_state(event)
+            needs_name = self._config.labels and event.camera in self._named_cameras
+            if needs_name and event.track_id:
+                state, due_s = _UNNAMED, time.time() + _NAME_WITHIN_S
+            else:
+                state, due_s = self._first_state(event)
             posted = [_Pending(event, name, state, due_s, 0, True, jpeg) for name in self._channels]
 
         def save(store: Store) -> None:  # as one, so that no stored event can lack its alerts
@@ -98,7 +109,7 @@ class Outbox:
                 pending.save(store)
 
         self._writer.write(("posted", event.id), save)
-        if state in (WAITING, _HELD):
+        if state in (WAITING, _HELD, _UNNAMED):
             with self._lock:
                 self._pending += posted
             self._wake()
@@ -108,7 +119,24 @@ class Outbox:
         with self._lock:
             for pending in self._pending:
                 if pending.event.id == event.id:
-                    pending.event, pending.is_ongoing = event, is_ongoing
+                    pending.event, pending.is_ongoing = event.named(pending.event.label), is_ongoing
+
+    def name(self, event_id: str, label: str | None) -> None:
+        """A thing that could not be named may be anything, so it alerts."""
+        with self._lock:
+            own = [pending for pending in self._pending if pending.event.id == event_id]
+            for pending in own:
+                pending.event = pending.event.named(label)
+            if not (own := [pending for pending in own if pending.state == _UNNAMED]):
+                return
+            wanted = [name.lower() for name in self._config.labels]
+            is_unwanted = label and wanted and not is_one_of(label, wanted)
+            state = f"suppressed: {label}" if is_unwanted else self._first_state(own[0].event)[0]
+            for pending in own:
+                pending.state, pending.due_s = state, 0.0
+        for pending in own:
+            self._settle(pending, state)
+        self._wake()
 
     def _first_state(self, event: Event) -> tuple[str, float]:
         assert event.start_time is not None
@@ -123,7 +151,7 @@ class Outbox:
         return _HELD, start_s + cooldown_s  # a camera that blips and then dies must be reported
 
     def _wake(self) -> None:
-        for wakeup in self._wakeups.values():
+        for wakeup in list(self._wakeups.values()):
             wakeup.set()
 
     def _deliver(self, name: str) -> None:
@@ -140,6 +168,8 @@ class Outbox:
         now_s = time.time()
         with self._lock:
             own = [pending for pending in self._pending if pending.channel == name]
+        for unnamed in (p for p in own if p.state == _UNNAMED and p.due_s <= now_s):
+            self.name(unnamed.event.id, None)
         for held in (p for p in own if p.state == _HELD and p.due_s <= now_s):
             self._settle(held, WAITING if held.is_ongoing else _COOLING)
         # Of a camera's stale alerts only the latest goes out, and it counts the others.
@@ -156,7 +186,10 @@ class Outbox:
         """Whether the channel is worth trying with the next one at once."""
         name, state, problem = pending.channel, SENT, ""
         try:
-            self._channels[name].send(self._alert(pending))
+            if channel := self._channels.get(name):
+                channel.send(self._alert(pending))
+            else:
+                state = "suppressed: the channel was removed"
         except DeliveryError as error:
             state, problem = f"failed: {error}" if error.is_permanent else WAITING, str(error)
         except Exception as error:  # only its kind: its text may hold a URL with a secret
@@ -186,8 +219,9 @@ class Outbox:
         if event.thumbnail:
             with suppress(OSError):
                 jpeg = (self._site / event.thumbnail).read_bytes()
-        link = self._link_to(event.id) if event.clip else None
-        return Alert(event, link, jpeg, self._missed[pending.channel, event.camera])
+        return Alert(
+            event, self._link_to(event.id), jpeg, self._missed[pending.channel, event.camera]
+        )
 
 
 def _start_s(event: Event) -> float:

@@ -106,10 +106,10 @@ def real_model(once, data):
 
 @pytest.fixture(scope="session")
 def real_scan(once, data):
-    """The results of a clip that learns from itself, for tests of tracks, which need no model."""
+    """The results of a clip that learns from itself."""
     return lambda name: once(
         f"{Path(name).stem}-results",
-        lambda path: oddwatch.scan(data / name, path, detector="difference", clips=False, jobs=1),
+        lambda path: oddwatch.scan(data / name, path, clips=False, jobs=1),
     )
 
 

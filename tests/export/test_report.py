@@ -61,4 +61,4 @@ def test_forwarded_alone_it_has_every_picture_and_no_dead_button(results, tmp_pa
     preview = page.context.browser.new_context(java_script_enabled=False).new_page()
     preview.goto(alone)
     assert "48 unusual events" in preview.locator("main").inner_text()
-    assert preview.locator(".event img").count() == 48
+    assert preview.locator(".event", has_not_text="top moment").locator("img").count() == 48

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from oddwatch.store import connections
 
 from oddwatch.events.event import Event
 from oddwatch.events.samples import NO_BOX, Sample, Status
@@ -25,7 +26,7 @@ def test_age_and_size_spare_what_was_marked_real(tmp_path):
             )
             event = replace(event, is_absorbed=day == 2)
             (tmp_path / event.clip).write_bytes(bytes(1_000_000))
-            score_log.save(event, store, is_ongoing=False)
+            connections.save_event(store, score_log.location, event, is_ongoing=False)
             events.save_verdict(store, event.id, "real" if day == 1 else None)
 
         def left():

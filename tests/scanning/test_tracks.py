@@ -40,8 +40,8 @@ def test_no_ped2_event_jumps_between_things(data, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "count"), [("cars", 4), ("visits", 6)])
-def test_real_things_are_counted(data, tmp_path, name, count):
-    results = oddwatch.scan(data / f"changes/{name}.mp4", tmp_path, clips=False)
+def test_real_things_are_counted(real_scan, name, count):
+    results = oddwatch.Results(real_scan(f"changes/{name}.mp4"))
     assert len(results.tracks) == count
     assert {event.track_id for event in unusual(results.events)} <= {t.id for t in results.tracks}
 

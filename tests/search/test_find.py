@@ -50,7 +50,10 @@ def test_a_real_bottles_place_has_four_changes(real_scan, tmp_path):
     found = oddwatch.find(results, changed="0.05,0.25 0.25,0.9", pictures=tmp_path)
     assert [match.start_s for match in found] == pytest.approx([6.5, 12, 17, 28], abs=1)
     taken, back = (
-        [cv2.imread(path)[40:-40, 30:50].std() for path in (match.before, match.after)]
+        [
+            cv2.Sobel(cv2.imread(path, 0), cv2.CV_32F, 1, 0)[40:-40, 42:60].std()
+            for path in (match.before, match.after)
+        ]
         for match in found.matches[:2]
     )
     assert taken[0] > 1.5 * taken[1] and back[1] > 1.5 * back[0]
@@ -157,7 +160,7 @@ def test_a_summary_is_whole_or_says_what_it_left_out(camera, model, tmp_path):
     whole_s = sum(min(e.end_s + 2, 32) - max(e.began_s - 2, 0) for e in events)
     assert summary(top=None, whole=True) == (pytest.approx(whole_s, abs=1), [])
     assert summary()[1] == ["all but 12 s of 1 event; --whole keeps it"]
-    assert "more; --all has them" in summary(top=1)[1][-1]
+    assert "other event" in summary(top=1)[1][-1]
     found = oddwatch.find(out, line=ACROSS)
     assert summary(matches=found) == (pytest.approx(4 * len(found), abs=1.5), [])
     with pytest.raises(oddwatch.OddwatchError, match="No event is marked real"):
@@ -165,5 +168,6 @@ def test_a_summary_is_whole_or_says_what_it_left_out(camera, model, tmp_path):
     with open_store(out) as store:
         reviewing.set_verdict(out, store, events[0], "real")
     assert (
-        f"Left out: {len(events) - 1} event" in programs.oddwatch("summary", out, "--real").stdout
+        f"Left out: {len(events) - 1} other event"
+        in programs.oddwatch("summary", out, "--real").stdout
     )

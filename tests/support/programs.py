@@ -123,7 +123,7 @@ paths:
 
 def publishing(video, port, name="cam"):
     """The video on a loop, at its own pace."""
-    source = ["-re", "-stream_loop", "-1", "-i", video, "-c", "copy"]
+    source = ["-v", "error", "-re", "-stream_loop", "-1", "-i", video, "-c", "copy"]
     return running(
         [
             program("ffmpeg"),

@@ -141,7 +141,7 @@ def test_filters_follow_summer_time_and_the_camera(odd, model, camera, tmp_path,
     expect(page.locator("#events .event")).to_have_count(1)
     expect(page.locator("#events .event")).to_contain_text("2027-03-29 12:00")
     names = page.evaluate(
-        "(({ timeline: t }) => t.shown.map((s) => t.name(s - 1e-3 * (s > t.shown[0]))))(views.get('a'))"
+        "views.get('a').timeline.shown.map((s) => views.get('a').timeline.name(s))"
     )
     assert [name[:16] for name in names] == ["2027-03-27 12:00", "2027-03-29 12:00"]
 

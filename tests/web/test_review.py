@@ -7,7 +7,7 @@ import requests
 
 import oddwatch
 from oddwatch.demo import scenarios
-from oddwatch.web import reviewing
+from tests.support.programs import reviewing
 from oddwatch.web.access import Access
 from tests.support import programs
 from tests.support.programs import wait_for

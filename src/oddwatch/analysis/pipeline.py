@@ -1,5 +1,6 @@
 """The one loop behind files, live cameras and benchmarks: push a frame, get a sample. No I/O."""
 
+from oddwatch.features.foreground import MAX_DWELL_S
 import math
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from oddwatch.features.tracker import MAX_UNSEEN_S, Position, Tracked, track_id
 from oddwatch.model.model import Model
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, Sampler
 from oddwatch.video.scaling import resize
+
+TRACKING_HISTORY_S = MAX_DWELL_S  # of footage before a cut, for tracks to carry on across it
 
 
 class Observing:

@@ -50,8 +50,8 @@ def of_events(store: Store, folder: Path, *, top: int | None, real: bool, whole:
     chosen = chosen or list(events.find(store, events.Filter(kind=MOMENT), limit=top or -1))
     selection = _select(store, folder, sorted(chosen, key=lambda one: one.axis_s), "event", whole)
     if others > 0:
-        why = "not marked real" if real and not top else "more; --all has them"
-        selection.left_out.append(f"{counted(others, 'event')} {why}")
+        why = " not marked real" if real and not top else "; --all has them"
+        selection.left_out.append(counted(others, "other event") + why)
     if normal := events.count(store, events.Filter(verdict="normal")):
         selection.left_out.append(f"{counted(normal, 'event')} marked normal")
     return selection

@@ -1,5 +1,6 @@
 """One live camera inside its process: its two threads, and what it reports of itself."""
 
+import os
 import logging
 import queue
 import threading
@@ -114,6 +115,7 @@ class LiveCamera:
             frames_analysed=self._analysed,
             frames_dropped=capture.dropped,
             reconnects=capture.reconnects,
+            pid=os.getpid(),
             picture_s=self._seen.end_s if self._seen else None,
         )
 

@@ -1,5 +1,6 @@
 """A scan in progress: a model for each camera, then each unfinished unit into the store."""
 
+from oddwatch.analysis.pipeline import TRACKING_HISTORY_S
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -115,7 +116,8 @@ class Scanning:
         """Returns the locations of the recordings that had anything left to do."""
         units = []
         for camera in self.cameras:
-            units += scan_units(camera, self._models[camera.name].detector.history_s)
+            history_s = max(self._models[camera.name].detector.history_s, TRACKING_HISTORY_S)
+            units += scan_units(camera, history_s)
         if quick:
             units = likeliest(self._unfinished(units), self.workers, self.on_progress)
         clock, units = self.surveyed.clock, self._unfinished(units)

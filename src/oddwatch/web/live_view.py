@@ -19,6 +19,7 @@ class CameraStatus:
     frames_analysed: int
     frames_dropped: int
     reconnects: int
+    pid: int | None = None  # of its process
     picture_s: float | None = None  # when its latest picture came, in seconds since 1970
 
 

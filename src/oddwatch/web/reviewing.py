@@ -103,7 +103,7 @@ def _applying(
         if setting(store, "watching"):
             return
         with suppress(BusyError), owned_folder(folder, EXPORTS) as owned:  # that scan will export
-            attach_media(
-                store, owned, Workers(), ignore_progress, clips=setting(store, "clips") != "no"
-            )
+            if camera is not None:
+                clips = setting(store, "clips") != "no"
+                attach_media(store, owned, Workers(), ignore_progress, clips=clips)
             export(store, owned, with_scores=with_scores and bool(owned.names_under("scores.csv")))

@@ -35,7 +35,7 @@ async function refresh() {
   await showEvents();
   for (const [name, { timeline }] of views) {
     await timeline.show();
-    const { events } = await api.events({ camera: name, limit: isWatch ? Math.ceil(MAX_PAGE / views.size) + 50 : MAX_PAGE, order: isWatch ? "newest" : "score" });
+    const { events } = await api.events({ camera: name, limit: isWatch && views.size > 4 ? 100 : MAX_PAGE, order: isWatch ? "newest" : "score" });
     if (!timeline.isTrying) timeline.mark(events.filter((event) => event.kind !== "lighting"));
   }
 }

@@ -4,7 +4,7 @@ import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-_NICENESS = 10
+_NICENESS = 5  # with more, one that holds the GIL would keep its own camera waiting
 
 
 def background_threads(count: int) -> ThreadPoolExecutor:

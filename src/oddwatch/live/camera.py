@@ -1,5 +1,6 @@
 """One live camera inside its process: its two threads, and what it reports of itself."""
 
+import math
 import os
 import logging
 import queue
@@ -31,6 +32,7 @@ from oddwatch.wording import format_length
 _LOST_AFTER_S = TIMEOUT_S
 _PAUSE_AFTER_CRASH_S = 2.0
 _REPORT_EVERY_S = 1.0
+_LATE_S, _LATE_PER_STEP, _LONGEST_STEP_S = 0.5, 3.0, 0.9
 _READER_HUNG_S = 60.0  # longer than any attempt to connect, and the pause after it
 log = logging.getLogger(__name__)
 
@@ -68,7 +70,8 @@ class LiveCamera:
         self._began_s = time.time()
         self._seen: Span | None = None
         self._failure = self._loss = ""
-        self._analysed = 0
+        self._analysed = self._dropped = 0
+        self._analysed_s = -math.inf
         self._has_ended = False
 
     @property
@@ -113,7 +116,7 @@ class LiveCamera:
             has_picture=self._last_pictures is not None,
             frames_received=capture.received,
             frames_analysed=self._analysed,
-            frames_dropped=capture.dropped,
+            frames_dropped=capture.dropped + self._dropped,
             reconnects=capture.reconnects,
             pid=os.getpid(),
             picture_s=self._seen.end_s if self._seen else None,
@@ -162,7 +165,10 @@ class LiveCamera:
         if image is None:
             self._watcher.push(Frame(0, time_s, lost=True))
         elif self._sampler.wants(time_s) or captured.follows_break:
-            self._pictures.image = image
+            if self._must_drop(captured):
+                self._dropped += 1
+                return
+            self._pictures.image, self._analysed_s = image, time_s
             pixels = self._scale(image)
             self._watcher.push(Frame(0, time_s, pixels, follows_break=captured.follows_break))
             self._analysed += 1
@@ -170,6 +176,12 @@ class LiveCamera:
             goes_on = seen and now_s - seen.end_s <= MAX_FRAME_INTERVAL_S
             self._seen = Span(seen.start_s if seen and goes_on else now_s, now_s)
             self._failure = self._loss = ""
+
+    def _must_drop(self, captured: Captured) -> bool:
+        """Under overload, evenly fewer frames keep both the tracks and the alerts' delay."""
+        late_s = time.monotonic() - captured.queued_s
+        step_s = min(late_s / _LATE_PER_STEP, _LONGEST_STEP_S) if late_s > _LATE_S else 0.0
+        return 0 < captured.time_s - self._analysed_s < step_s and not captured.follows_break
 
     def _recover(self, error: Exception) -> None:
         is_expected = isinstance(error, OddwatchError | OSError)

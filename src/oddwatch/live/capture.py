@@ -36,6 +36,7 @@ class Captured:
     image: VideoFrame | None  # None if damaged
     time_s: float
     follows_break: bool
+    queued_s: float = field(default_factory=time.monotonic)
 
 
 @dataclass

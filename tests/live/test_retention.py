@@ -1,11 +1,10 @@
 from dataclasses import replace
-from oddwatch.store import connections
 
 from oddwatch.events.event import Event
 from oddwatch.events.samples import NO_BOX, Sample, Status
 from oddwatch.events.tracks import Paths
 from oddwatch.live.score_log import ScoreLog
-from oddwatch.store import events
+from oddwatch.store import connections, events
 from oddwatch.store.retention import prune
 from tests.support.site import driveway
 

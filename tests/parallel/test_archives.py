@@ -137,7 +137,9 @@ def test_quick_finds_the_events_and_states_what_it_skipped(camera, model, tmp_pa
     assert scanned_s(path, tmp_path / "out", model=model, quick=True, clips=False)[0] == 0
 
 
-def test_workers_share_the_cores_among_their_pytorch_threads():
+def test_workers_share_the_cores_among_their_pytorch_threads(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+
     def threads(shared, task, tick):
         import torch
 

@@ -115,12 +115,11 @@ def test_learning_from_a_loop_is_learning_from_its_file(normal, model):
         oddwatch.learn([np.zeros((90, 160), np.uint8)])
 
 
-def test_a_busy_hour_adds_at_most_5_mb(data, real_model, tmp_path):
+def test_a_busy_hour_adds_at_most_5_mb(data, tmp_path):
+    model = oddwatch.learn(sorted((data / "UCSDped1/Train").iterdir())[:4], jobs=1)
     clips, sizes = sorted((data / "UCSDped1/Test").glob("Test00[1-4].avi")), []
     for some in (clips[:1], clips):
-        results = oddwatch.scan(
-            some, tmp_path, model=real_model("UCSDped1/Train"), clips=False, jobs=1
-        )
+        results = oddwatch.scan(some, tmp_path, model=model, clips=False, jobs=1)
         sizes.append(
             (
                 (tmp_path / "oddwatch.db").stat().st_size

@@ -12,7 +12,8 @@ def make_archive(folder, camera):
     slow = replace(camera, width=256, height=144, fps=2)
     slow.record(
         folder / "cam1/long.mp4",
-        scenarios.walkers(660, seed=1, per_minute=2) + scenarios.left_bag(575, 40),
+        [scenarios.crossing(s, 0.7, rightward=True) for s in (3, 300, 590)]
+        + scenarios.left_bag(575, 40),
         660,
     )
     for number in range(4):

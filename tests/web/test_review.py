@@ -7,10 +7,9 @@ import requests
 
 import oddwatch
 from oddwatch.demo import scenarios
-from tests.support.programs import reviewing
 from oddwatch.web.access import Access
 from tests.support import programs
-from tests.support.programs import wait_for
+from tests.support.programs import reviewing, wait_for
 
 TOKEN = "a-long-enough-token"
 

@@ -1,6 +1,5 @@
 """The one loop behind files, live cameras and benchmarks: push a frame, get a sample. No I/O."""
 
-from oddwatch.features.foreground import MAX_DWELL_S
 import math
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from oddwatch.analysis.regions import RegionTracker
 from oddwatch.arrays import Array, Pixels
 from oddwatch.detectors.contract import Detector, Observation, Observer
 from oddwatch.events.samples import Condition, Sample, Status
+from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.features.observer import PlanesObserver
 from oddwatch.features.picture import Repeats, to_grey
 from oddwatch.features.planes import Planes, frame_spec

@@ -1,8 +1,8 @@
 """One live camera inside its process: its two threads, and what it reports of itself."""
 
+import logging
 import math
 import os
-import logging
 import queue
 import threading
 import time

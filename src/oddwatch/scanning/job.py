@@ -1,6 +1,5 @@
 """A scan in progress: a model for each camera, then each unfinished unit into the store."""
 
-from oddwatch.analysis.pipeline import TRACKING_HISTORY_S
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field
 
 from oddwatch import __version__
 from oddwatch.analysis.fusion import needs_zones
+from oddwatch.analysis.pipeline import TRACKING_HISTORY_S
 from oddwatch.detectors.contract import MergingDetector
 from oddwatch.errors import FootageError
 from oddwatch.export.report import export

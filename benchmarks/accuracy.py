@@ -28,10 +28,12 @@ ABLATIONS = {
     "`memae`, all but untrained": "memae steps=1",
 }
 CRAE_ON_CROPS = "crae preset=paper crop=51 batch=4 steps=900"
-MEMAE_ON_CROPS = "memae preset=paper crop=67 batch=16 steps=2000 learning_rate=0.001"
+MEMAE_ON_CROPS = "memae preset=paper crop=67 batch=16 steps=6000 learning_rate=0.001"
 PAPER_RUNS = {
     f"{CRAE_ON_CROPS} on Ped2": "95.6",
     f"{CRAE_ON_CROPS} on Ped1": "-",
+    f"{CRAE_ON_CROPS} on Avenue": "-",
+    f"{MEMAE_ON_CROPS} on Avenue": "85.7",
     f"{MEMAE_ON_CROPS} on Ped2": "-",
     f"{MEMAE_ON_CROPS} on Ped1": "-",
 }

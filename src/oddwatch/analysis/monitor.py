@@ -8,13 +8,15 @@ from datetime import datetime
 from oddwatch.analysis.frames import CallerFrames
 from oddwatch.analysis.pipeline import Pipeline
 from oddwatch.arrays import Array, Box, Grid, Pixels
+from oddwatch.detectors.contract import Detector
+from oddwatch.errors import ModelError
 from oddwatch.events.builder import EventBuilder
 from oddwatch.events.decisions import Decisions
 from oddwatch.events.event import Event
 from oddwatch.events.samples import LEAST_SCORE, Block, Sample, Status
 from oddwatch.events.tracks import Paths, hex_id
 from oddwatch.features.boxes import covered, rounded
-from oddwatch.model.file import load_model
+from oddwatch.model.file import UntrustedModelError, open_model
 from oddwatch.model.model import Model
 from oddwatch.paths import StrPath
 from oddwatch.video.frames import Frame
@@ -47,9 +49,21 @@ class Monitor:
     """One camera. Frames are uint8, grey or RGB (BGR with `bgr=True`), at any size and rate."""
 
     def __init__(
-        self, model: Model | StrPath, *, sensitivity: float | None = None, bgr: bool = False
+        self,
+        model: Model | StrPath,
+        *,
+        sensitivity: float | None = None,
+        bgr: bool = False,
+        detector: str | Detector | None = None,
     ) -> None:
-        loaded = model if isinstance(model, Model) else load_model(model)
+        """`detector` vouches for the code of your own that a model file names."""
+        try:
+            loaded = open_model(model, detector)
+        except UntrustedModelError as error:
+            raise ModelError(
+                f"{model} was made by the detector {error.detector}, which is not part of oddwatch. "
+                f'If you trust that code, call Monitor(..., detector="{error.detector}").'
+            ) from None
         self._frames = CallerFrames(loaded.frame_spec, loaded.aspect, bgr=bgr)
         self._analyser = Analyser(loaded.with_alarm(sensitivity, None))
 

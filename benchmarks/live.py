@@ -29,9 +29,16 @@ MEASURED_S = 3 * LOOP_S
 STREAMS = 4  # of each real clip, from different points in it
 REAL = {
     "a campus road": "nuisance/clouds.mp4",
+    "a car park": "changes/cars.mp4",
     "a lobby": "nuisance/lights.mp4",
 }
-LOADS = (("a campus road", 30), ("a campus road", 40), ("a lobby", 40), ("a lobby", 64))
+LOADS = (
+    ("a lobby", 40),
+    ("a lobby", 64),
+    ("a car park", 40),
+    ("a campus road", 24),
+    ("a campus road", 40),
+)
 SOAK_S, FAULT_EVERY_S, FAULT_S = float(os.environ.get("SOAK_MINUTES", 60)) * 60, 180, 40
 
 
@@ -71,7 +78,7 @@ def megabytes(watch) -> float:
 def capacity(scene: str, count: int) -> dict:
     """One of the cameras shows the runner. The publisher's clock is taken from before it starts,
     so the delay errs on the long side."""
-    videos = [camera_like(data() / REAL[scene], 7 * n) for n in range(STREAMS)]
+    videos = [camera_like(data() / REAL[scene], 3 * n) for n in range(STREAMS)]
     model, (runner, runner_model, seen_s) = model_of(videos[0]), planted()
     with ExitStack() as stack:
         folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()

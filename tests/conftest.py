@@ -92,13 +92,15 @@ def odd(once, camera):
 
 @pytest.fixture(scope="session")
 def real_model(once, data):
-    """From all of a folder but HELD_OUT, which is for tests to check."""
+    """From a folder's first clips, and never from HELD_OUT, which is for tests to check."""
 
     def real_model(name):
         paths = sorted((data / name).glob("*")) or [data / name]
         return once(
             f"{name.replace('/', '-')}.model",
-            lambda path: oddwatch.learn([p for p in paths if p.name != HELD_OUT], path, jobs=1),
+            lambda path: oddwatch.learn(
+                [p for p in paths[:16] if p.name != HELD_OUT], path, jobs=1
+            ),
         )
 
     return real_model

@@ -12,6 +12,7 @@ from oddwatch.demo import scenarios
 from oddwatch.demo.drawing import _COATS, _clothes
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Fitting, MergingDetector, Observation
+from oddwatch.detectors.difference import Difference
 from oddwatch.features.boxes import covered
 from tests.support.footage import seen_by
 
@@ -131,3 +132,14 @@ def test_a_detector_that_only_makes_maps_in_colour_gets_tracks_and_events(camera
     (event,) = results.events
     assert covered(event.box, walkers[0].box(event.peak_s)) > 0.8
     assert len(results.tracks) == 2 and event.track_id in [track.id for track in results.tracks]
+
+
+class Own(Difference):
+    pass
+
+
+def test_a_monitor_of_a_users_detector_says_how_to_vouch_for_it(odd, tmp_path):
+    oddwatch.learn(Footage(odd, end=6), tmp_path / "own.model", detector=Own())
+    with pytest.raises(oddwatch.ModelError, match=r'Monitor\(..., detector=".*:Own"\)'):
+        oddwatch.Monitor(tmp_path / "own.model")
+    assert oddwatch.Monitor(tmp_path / "own.model", detector=Own()).finish() == []

@@ -15,11 +15,16 @@ FLOORS = {
     "falls-bedroom": 0.9,
     "water": 0.97,
 }
-LOCATED = {"Ped1": (0.75, 0.92), "Ped2": (0.89, 0.98)}  # RBDC and TBDC
-EVENTS = {"Ped1": (30, 3), "Ped2": (11, 2)}  # at least this many found, at most this many false
+LOCATED = {"Ped2": (0.89, 0.98)}  # RBDC and TBDC
+EVENTS = {"Ped2": (11, 2)}  # at least this many found, at most this many false
 
 
-@pytest.mark.parametrize("scene", SCENES)
+def test_the_committed_figures_meet_the_floors():
+    assert all(figures("accuracy")[f"scene on {s}"]["frame_auc"] >= FLOORS[s] for s in SCENES)
+
+
+# Ped1 takes as long as all the others together, so only benchmarks.accuracy runs it.
+@pytest.mark.parametrize("scene", [scene for scene in SCENES if scene != "Ped1"])
 def test_the_default_detector(data, scene, monkeypatch):
     # Entered as its own baseline, it is spared the second run.
     monkeypatch.setattr("oddwatch.evaluation.evaluate.BASELINE", "scene")

@@ -41,7 +41,10 @@ def test_a_model_beside_the_baseline_with_a_report(plain, model, tmp_path, page)
         evaluation.frame_auc
     )
     page.goto((tmp_path / "out/report.html").as_uri())
-    assert page.locator("canvas").count() == 2 and page.locator("figure img").count() == 3
+    assert page.locator("canvas").count() == 2 and page.locator("figure img").count() == 2
+    assert "Worst misses" not in page.locator("main").inner_text(), "its one anomaly was found"
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.locator(".figures").evaluate("table => table.scrollWidth <= table.clientWidth")
 
 
 def test_a_constant_score_gets_half_under_every_protocol(plain):

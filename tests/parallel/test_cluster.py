@@ -18,7 +18,10 @@ from tests.support.programs import ODDWATCH, free_port, program, running, withou
 
 def run_offline(*command):
     pytest.importorskip("ray", reason="Ray needs Python 3.14")
-    done = subprocess.run(without_network(command), capture_output=True, text=True, timeout=400)
+    environment = os.environ | {"RAY_worker_niceness": "0"}  # or the other tests starve them
+    done = subprocess.run(
+        without_network(command), capture_output=True, text=True, timeout=400, env=environment
+    )
     assert done.returncode == 0, done.stderr
 
 

@@ -252,7 +252,7 @@ def test_a_verdict_redoes_nothing_and_a_real_event_is_not_quietened(gate, model)
         set_verdict(Path("out"), store, second, "real")
         set_verdict(Path("out"), store, first, "normal")
     again = oddwatch.scan("gate", "out", model=model, on_progress=stages.append)
-    assert second in again.events
+    assert replace(second, verdict="real") in again.events
     assert not any(step.total for step in stages if step.stage == "Scanning")
 
 

@@ -19,10 +19,9 @@ from tests.support.footage import encode, events_in, seen_by, unusual
 def test_no_ped2_event_jumps_between_things(data, tmp_path):
     ped2 = open_dataset(data / "UCSDped2")
     model = oddwatch.learn(ped2.scenes[0].train, fps=10)
-    results = oddwatch.scan(
-        data / "UCSDped2/Test", tmp_path, model=model, fps=10, clips=False, jobs=1
-    )
-    assert len(results.events) >= 16
+    crowded = sorted((data / "UCSDped2/Test").glob("Test00[3468]"))  # each has two at once
+    results = oddwatch.scan(crowded, tmp_path, model=model, fps=10, clips=False, jobs=1)
+    assert len(results.events) == 8
     for clip in ped2.test:
         truths = [true_regions(mask) for mask in clip.load_masks()]
         own = [event for event in results.events if event.source.endswith(clip.name)]

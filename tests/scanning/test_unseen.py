@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -82,11 +83,15 @@ def test_a_dangling_link_and_a_file_that_goes_meanwhile_are_gaps(odd, model, tmp
 
 def test_folders_may_be_nested_deeper_than_python_recurses(odd, model, tmp_path):
     deepest = tmp_path
-    for _ in range(1100):
+    for _ in range(400):
         (deepest := deepest / "a").mkdir()
     shutil.copy(odd, deepest)
-    assert len(scan(tmp_path / "a", model, tmp_path).events) == 1
-    shutil.rmtree(tmp_path / "a")
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(350)
+    try:
+        assert len(scan(tmp_path / "a", model, tmp_path).events) == 1
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def test_a_garbled_block_of_scores_is_a_gap_until_it_is_scanned_again(results, odd, model):

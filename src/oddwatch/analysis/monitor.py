@@ -61,7 +61,8 @@ class Monitor:
             loaded = open_model(model, detector)
         except UntrustedModelError as error:
             raise ModelError(
-                f"{model} was made by the detector {error.detector}, which is not part of oddwatch. "
+                f"{model} was made by the detector {error.detector}, which is not part of "
+                "oddwatch. "
                 f'If you trust that code, call Monitor(..., detector="{error.detector}").'
             ) from None
         self._frames = CallerFrames(loaded.frame_spec, loaded.aspect, bgr=bgr)

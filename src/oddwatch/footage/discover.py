@@ -135,7 +135,7 @@ def _look_into(folder: Path, *, is_top: bool) -> tuple[bool, list[Path]]:
 
 
 def _is_ours_or_masks(name: str, siblings: set[str]) -> bool:
-    if STORE_NAME in siblings and name in ("clips", "evidence"):
+    if STORE_NAME in siblings and name in ("clips", "evidence", "changes"):
         return True
     masks = _MASK_FOLDER.fullmatch(name)
     return bool(masks and any(Path(other).stem == masks[1] for other in siblings))

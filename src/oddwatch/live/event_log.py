@@ -126,6 +126,7 @@ class EventLog:
     def _look_at(self, event: Event, time_s: float, *, is_last: bool) -> None:
         """A few views of a new event's thing, for its name."""
         views, due_s = self._views[event.id]
+        is_last |= event.is_change  # what shows now may be what stood behind its thing
         if time_s >= due_s and not is_last and (picture := self._pictures.now()) is not None:
             views.append(View.of(picture, box_at(event.track, time_s)))
             self._views[event.id] = views, time_s + _VIEW_EVERY_S

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from oddwatch.events.tracks import hex_id
+from oddwatch.export.clips import before_s
 from oddwatch.features.boxes import Point, box_at
 from oddwatch.objects.naming import Namer
 from oddwatch.objects.views import View, times_to_look, unusual_path
@@ -22,22 +24,30 @@ MAX_NAMED = 2000  # in one scan; the next goes on with the rest
 _LONGEST_SIDE = 1920
 
 
+class _Subject(NamedTuple):
+    recording: Recording
+    path: Sequence[Point]
+    earlier_path: Sequence[Point] = ()  # for a change, its place before it
+
+
 def name_tracks(store: Store, namer: Namer, on_progress: OnProgress) -> None:
     """Each name is committed as it comes, so Ctrl-C loses none."""
     at_hand = (
-        (track, footage)
+        (track, subject)
         for track in dict.fromkeys(unnamed_tracks(store, namer.name))
-        if (footage := _footage_of(store, track))
+        if (subject := _subject_of(store, track))
     )
     wanted = list(islice(at_hand, MAX_NAMED))
-    for done, (track, footage) in enumerate(wanted, 1):
-        label = namer(views_of(*footage))
+    for done, (track, (recording, path, earlier_path)) in enumerate(wanted, 1):
+        now, before = (namer(_views(recording, p)) if p else None for p in (path, earlier_path))
+        # What came or went is there on one side of the change only.
+        label = None if now and before else now or before
         with store:
             events.give_label(store, hex_id(track), label, namer.name)
         on_progress(Progress("Naming", done, len(wanted), "tracks"))
 
 
-def views_of(recording: Recording, path: Sequence[Point]) -> Iterator[View]:
+def _views(recording: Recording, path: Sequence[Point]) -> Iterator[View]:
     side = min(max(recording.width, recording.height), _LONGEST_SIDE)
     spec = display_spec(recording.aspect, side)
     for time_s in times_to_look(path):
@@ -45,14 +55,18 @@ def views_of(recording: Recording, path: Sequence[Point]) -> Iterator[View]:
             yield View.of(pixels, box_at(path, frame.time_s))
 
 
-def _footage_of(store: Store, track: int) -> tuple[Recording, list[Point]] | None:
+def _subject_of(store: Store, track: int) -> _Subject | None:
     """In a crowd a track may be a group, and then its event's boxes show the thing itself."""
+    earlier: list[Point] = []
     if listed := events.strongest_of(store, hex_id(track)):
-        recording_id, path = listed.recording_id, unusual_path(listed.event)
+        event, recording_id = listed.event, listed.recording_id
+        path = unusual_path(event)
+        if event.is_change:
+            earlier = [(max(before_s(event) - lead_s, 0.0), event.box) for lead_s in (0.5, 0.0)]
     elif part := longest_part(store, track):
         recording_id, path = part["recording_id"], unpack_path(part["path"])
     else:
         return None
-    if recording := recording_at_hand(store, recording_id):
-        return recording, [point for point in path if point[0] <= recording.duration_s] or path
-    return None
+    if (recording := recording_at_hand(store, recording_id)) is None:
+        return None
+    return _Subject(recording, [p for p in path if p[0] <= recording.duration_s] or path, earlier)

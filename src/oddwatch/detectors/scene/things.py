@@ -18,12 +18,10 @@ class Things:
     def __init__(self, planes: Planes, cells: Array) -> None:
         """`cells` are the flat indices of the moving cells."""
         self._planes, self._cells = planes, cells
-        numbers, of_cell, sizes = np.unique(
-            planes.things.take(cells), return_inverse=True, return_counts=True
-        )
-        self.numbers: Array = numbers
-        self.of_cell: Array = of_cell  # for each moving cell, the index of its thing
-        self._sizes = sizes
+        owners = planes.things.take(cells)
+        self.numbers: Array = np.array(sorted(set(owners.tolist())), np.intp)
+        self.of_cell: Array = self.numbers.searchsorted(owners)  # its thing, for each moving cell
+        self._sizes = np.bincount(self.of_cell)
 
     def mean(self, values: Array) -> Array:
         """Of a value for each moving cell."""
@@ -44,9 +42,14 @@ class Things:
         solid = planes.foreground * (planes.dwell_s < _FRESH_S)
         owners = planes.things * (solid > 0.5)
         starts = owners[:, 1:][owners[:, 1:] != owners[:, :-1]]
-        rows = np.bincount(starts, minlength=self.numbers[-1] + 1).take(self.numbers)
-        areas = np.bincount(planes.things.ravel(), solid.ravel()).take(self.numbers)
-        return np.asarray(np.log(np.maximum(areas, 1) / np.maximum(rows, 1) + 0.3))
+        rows = np.bincount(starts, minlength=self.numbers[-1] + 1)
+        cells = np.flatnonzero(solid > 0)
+        areas = np.bincount(planes.things.take(cells), solid.take(cells), len(rows)).take(
+            self.numbers
+        )
+        return np.asarray(
+            np.log(np.maximum(areas, 1) / np.maximum(rows.take(self.numbers), 1) + 0.3)
+        )
 
     @cached_property
     def rigidity(self) -> Array:

@@ -83,6 +83,12 @@ class Event:
         return self.cues[0] if self.cues else self.kind
 
     @property
+    def unusual_path(self) -> list[Point]:
+        """In a crowd its track may be a group, and these boxes still show the thing itself."""
+        raised = [point for point in self.track if self.start_s <= point[0] <= self.raised_until_s]
+        return raised or [(self.peak_s, self.box)]
+
+    @property
     def when(self) -> str:
         clock = self.start_time
         return clock.isoformat(" ", "seconds") if clock else format_position(self.start_s)

@@ -8,7 +8,8 @@ import numpy as np
 
 from oddwatch.arrays import Array, Box
 from oddwatch.features.boxes import Point, union
-from oddwatch.features.tracker import Tones
+from oddwatch.features.cells import median
+from oddwatch.features.tracker import NO_TONES, Tones
 
 # Results hold what this module gives, so changing it needs a migration.
 TILES = 8  # along each side of the frame
@@ -27,20 +28,30 @@ def tiles_of(boxes: Sequence[Box]) -> int:
 
 
 def traits_of(track: int, path: Sequence[Point], tones: Tones) -> bytes:
-    """Size, shape, pace, heading, nearness and tone, scaled so that distance is unlikeness."""
+    """Size, shape, speed, heading, nearness and tone, scaled so that distance is unlikeness.
+
+    Medians, because for part of its way a track may be a group.
+    """
     times_s, boxes = np.array([t for t, _ in path]), np.array([box for _, box in path])
-    lengths_s = np.gradient(times_s) if len(path) > 1 else None
-    width, height = np.average(boxes[:, 2:] - boxes[:, :2], 0, lengths_s) + 0.005
-    steps = np.diff(boxes[:, 0] + boxes[:, 2] + 1j * (boxes[:, 1] + boxes[:, 3])) / 2
-    pace = np.abs(steps).sum() / (np.ptp(times_s) + 0.1) / height
-    heading = steps.sum() / (np.abs(steps).sum() + 0.01)
+    even_s, step_s = np.linspace(times_s[0], times_s[-1], 17, retstep=True)
+    left, top, right, bottom = (np.interp(even_s, times_s, side) for side in boxes.T)
+    width, height = median(right - left) + 0.005, median(bottom - top) + 0.005
+    middles = (left + right + 1j * (top + bottom)) / 2
+    velocities = (middles[4:] - middles[:-4]) / (4 * step_s + 0.05)
+    heading = velocities.sum() / (np.abs(velocities).sum() + 0.01)
     traits = (
-        3 * math.log(height / 0.2), 3 * math.log(width / height), 4 * math.log(pace + 0.1),
-        0.3 * heading.real, 0.3 * heading.imag, 2 * np.average(boxes[:, 3], 0, lengths_s),
+        3 * math.log(height / 0.2), 3 * math.log(width / height),
+        4 * math.log(median(np.abs(velocities)) / 0.06 + 0.15),
+        0.3 * heading.real, 0.3 * heading.imag, 2 * median(bottom),
         *((tone - 128) / 30 for tone in tones),
     )  # fmt: skip
     steps = (np.array(traits) * _STEPS).round().clip(-128, 127)
     return np.array((track, steps), _TRAITS).tobytes()
+
+
+def along(traits: bytes, path: Sequence[Point]) -> bytes:
+    """The same thing's traits on another path. Its tones, which come last, stay."""
+    return traits_of(0, path, NO_TONES)[:-2] + traits[-2:]
 
 
 def unlikeness(packed: bytes, own: bytes) -> tuple[Array, Array]:

@@ -122,7 +122,7 @@ def _as_event(store: Store, match: Match) -> Event:
         points = Points.of(parts_of(store, match.camera, [int(match.track_id, 16)]))
         times_s = (points.axis_s - match.axis_s + match.start_s).tolist()
         path = tuple(zip(times_s, map(rounded, points.box.tolist()), strict=True))
-    what = "The place changes" if match.before else (match.label or "track").capitalize()
+    what = "The place changes" if match.before else (match.label or "something").capitalize()
     return Event(
         "match", match.start_s, match.end_s, match.clearest_s, 0.0, match.box,
         f"{what}, going {match.direction}" if match.direction else what,

@@ -1,13 +1,16 @@
 """A place that looks different once it is still again, with pictures from before and after."""
 
+from collections import deque
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from oddwatch.arrays import Box, Pixels
+from oddwatch.features.foreground import MAX_DWELL_S
 
 _LEAST_SHOWN = 0.5  # of the frame's sides, so that the place can be recognised
+_LEAD_S = 1.0
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 70)
 
 
@@ -20,6 +23,22 @@ class Alteration(NamedTuple):
 
     def shifted(self, by_s: float) -> Alteration:
         return self._replace(start_s=self.start_s + by_s, end_s=self.end_s + by_s)
+
+
+class EarlierPictures:
+    """One a second, for as long as a change can take to come to light."""
+
+    def __init__(self, first: Pixels, time_s: float) -> None:
+        self._kept = deque([(time_s, first.copy())], round(MAX_DWELL_S + _LEAD_S) + 2)
+
+    def add(self, picture: Pixels, time_s: float) -> None:
+        if time_s - self._kept[-1][0] >= 1:
+            self._kept.append((time_s, picture.copy()))
+
+    def before(self, time_s: float) -> Pixels:
+        """From before whoever made the change was in the way."""
+        earlier = (picture for at_s, picture in reversed(self._kept) if at_s <= time_s - _LEAD_S)
+        return next(earlier, self._kept[0][1])
 
 
 def close_up(picture: Pixels, box: Box) -> bytes:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
-from oddwatch.features.alterations import Alteration, close_up
+from oddwatch.features.alterations import Alteration, EarlierPictures, close_up
 from oddwatch.features.cells import Cells, above, box_of, enlarge, grow, magnitude, median, shrink
 from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.features.picture import Picture
@@ -41,7 +41,7 @@ class Changes:
 
     def __init__(self, first: Picture, time_s: float) -> None:
         shape = first.cells.shape
-        self._at_rest, self._picture_at_rest = _slopes(first.half), first.grey.copy()
+        self._at_rest, self._earlier = _slopes(first.half), EarlierPictures(first.grey, time_s)
         self.alterations: list[Alteration] = []  # that came to light in the latest frame
         self._origin_s, self._checked_s = time_s, 0.0
         # For each cell: when its latest disturbance began and ended, and how long it was seen
@@ -66,6 +66,7 @@ class Changes:
         if now_s - self._checked_s >= (_IDLE_CHECK_EVERY_S if is_idle else _CHECK_EVERY_S):
             self._check(now, now_s)
             self._checked_s = now_s
+            self._earlier.add(now.grey, time_s)
         if now_s >= _OPENING_S:
             self._opening_frames += 1
         else:
@@ -106,7 +107,6 @@ class Changes:
         self._rested_s += np.float32(now_s - self._checked_s) * (is_settled & (near == 0))
         self._rested_s[is_settled & differs.view(bool)] = 0
         cv2.copyTo(slopes, enlarge(is_settled & (near > 0)), self._at_rest)
-        cv2.copyTo(now.grey, enlarge(enlarge(is_settled) > 0), self._picture_at_rest)
         # Elsewhere slowly, or a shadow that creeps in would become a thing that can be removed.
         follow = (now_s - self._checked_s) / max(min(now_s, _FOLLOW_S), now_s - self._checked_s)
         cv2.accumulateWeighted(slopes, self._at_rest, follow, enlarge(is_settled))
@@ -154,7 +154,7 @@ class Changes:
         ):
             box = box_of(_strong_part(own, edges, strength), own.shape)
             times_s = (self._began_s(own, now_s), self._origin_s + median(self._last_s[own]))
-            pictures = (close_up(one, box) for one in (self._picture_at_rest, now.grey))
+            pictures = (close_up(one, box) for one in (self._earlier.before(times_s[0]), now.grey))
             self.alterations.append(Alteration(*times_s, box, *pictures))
 
     def _began_s(self, own: Array, now_s: float) -> float:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from oddwatch.arrays import Box, Pixels
-from oddwatch.events.event import Event
 from oddwatch.features.boxes import Point, box_at, rounded
 
 MAX_VIEWS = 5
@@ -43,8 +42,3 @@ class Detection(NamedTuple):
     label: str
     score: float
     box: Box
-
-
-def unusual_path(event: Event) -> list[Point]:
-    raised = [point for point in event.track if event.start_s <= point[0] <= event.raised_until_s]
-    return raised or [(event.peak_s, event.box)]

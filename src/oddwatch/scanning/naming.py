@@ -8,7 +8,7 @@ from oddwatch.events.tracks import hex_id
 from oddwatch.export.clips import before_s
 from oddwatch.features.boxes import Point, box_at
 from oddwatch.objects.naming import Namer
-from oddwatch.objects.views import View, times_to_look, unusual_path
+from oddwatch.objects.views import View, times_to_look
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.store import events
 from oddwatch.store.chunks import unpack_path
@@ -56,11 +56,10 @@ def _views(recording: Recording, path: Sequence[Point]) -> Iterator[View]:
 
 
 def _subject_of(store: Store, track: int) -> _Subject | None:
-    """In a crowd a track may be a group, and then its event's boxes show the thing itself."""
     earlier: list[Point] = []
     if listed := events.strongest_of(store, hex_id(track)):
         event, recording_id = listed.event, listed.recording_id
-        path = unusual_path(event)
+        path = event.unusual_path
         if event.is_change:
             earlier = [(max(before_s(event) - lead_s, 0.0), event.box) for lead_s in (0.5, 0.0)]
     elif part := longest_part(store, track):

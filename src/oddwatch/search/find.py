@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from oddwatch.errors import UsageError
+from oddwatch.events.traits import along
 from oddwatch.files import write_atomically
 from oddwatch.paths import StrPath, as_text, natural_order
 from oddwatch.search.changes import Picturing, change_matches
@@ -22,7 +23,7 @@ from oddwatch.store.alterations import picture_of
 from oddwatch.store.cameras import camera_names
 from oddwatch.store.database import Store, open_store
 from oddwatch.store.gaps import find_gaps
-from oddwatch.store.labels import known_labels
+from oddwatch.store.labels import count_unsure, known_labels
 from oddwatch.store.searching import lacks_tracks, longest_part, unnamed_tracks
 from oddwatch.wording import counted
 
@@ -100,7 +101,8 @@ def _example(store: Store, like: str) -> tuple[int, str, bytes]:
     track_id = listed.event.track_id if listed else wanted
     is_id = re.fullmatch("[0-7][0-9a-f]{15}", track_id or "")
     if is_id and (part := longest_part(store, track := int(is_id[0], 16))):
-        return track, part["camera"], part["traits"]
+        traits = along(part["traits"], listed.event.unusual_path) if listed else part["traits"]
+        return track, part["camera"], traits
     raise UsageError(
         f"The event {like} has no track to compare with."
         if listed
@@ -117,6 +119,8 @@ def _label_meant(store: Store, what: str, notes: list[str]) -> str:
         notes.append(
             "Some tracks were never looked at for a name; scan --objects goes on with them."
         )
+    if unsure := count_unsure(store):
+        notes.append(f"{counted(unsure, 'track')} could not be named, and may be anything.")
     forms = (what, what.removesuffix("s"), what.removesuffix("es"), {"people": "person"}.get(what))
     if (label := next((label for label in labels if label in forms), None)) is None:
         notes.append(f"Nothing was named {what!r}. The names are: {', '.join(labels) or 'none'}.")

@@ -53,9 +53,17 @@ def whole_tracks(points: Points) -> Meetings:
     """One for each track, with its box from halfway."""
     firsts = np.flatnonzero(np.diff(points.track, prepend=-1))
     lasts = np.flatnonzero(np.diff(points.track, append=-1))
-    middles = (firsts + lasts) // 2
-    starts = points.at(firsts)._replace(box=points.box[middles])
-    return Meetings(starts, points.axis_s[middles], points.axis_s[lasts], np.full(len(firsts), ""))
+    # A clock that runs on from each track to the next, so that one search serves them all.
+    steps_s = np.abs(np.diff(points.axis_s, prepend=0.0))
+    steps_s[firsts] = 1.0
+    elapsed_s = steps_s.cumsum()
+    halfway_s = (elapsed_s[firsts] + elapsed_s[lasts]) / 2
+    before = (np.searchsorted(elapsed_s, halfway_s, "right") - 1).clip(firsts, lasts)
+    after = np.minimum(before + 1, lasts)
+    shares = (halfway_s - elapsed_s[before]) / (elapsed_s[after] - elapsed_s[before] + 1e-9)
+    middles = points.between(before, after, shares.astype(np.float32))
+    starts = points.at(firsts)._replace(box=middles.box)
+    return Meetings(starts, middles.axis_s, points.axis_s[lasts], np.full(len(firsts), ""))
 
 
 def visits(points: Points, area: Polygon) -> Meetings:

@@ -27,3 +27,7 @@ def labels_of(store: Store, tracks: Sequence[int]) -> dict[int, str]:
     query = """SELECT track_id, label FROM labels
         WHERE track_id IN (SELECT value FROM json_each(?)) AND label NOT NULL"""
     return dict(store.execute(query, (msgspec.json.encode(tracks).decode(),)).fetchall())
+
+
+def count_unsure(store: Store) -> int:
+    return int(store.execute("SELECT count(*) FROM labels WHERE label IS NULL").fetchone()[0])

@@ -3,18 +3,22 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent import futures
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import lru_cache
+from multiprocessing import get_context
 from typing import Any
 
 import cv2
 
 from oddwatch.errors import OddwatchError, UsageError
 from oddwatch.parallel.cluster import Cluster
+from oddwatch.parallel.stages import can_fork
 from oddwatch.parallel.workers import GpuUser, Workers, no_tick
 
 # Below this many seconds of estimated work, starting processes costs more than it saves.
@@ -28,7 +32,9 @@ class Pool(Workers):
         self._executor: Any = None
 
     def close(self) -> None:
-        if self._executor:
+        if isinstance(self._executor, futures.ProcessPoolExecutor):
+            self._executor.kill_workers()
+        elif self._executor:
             self._executor.shutdown(kill_workers=True)
 
     def _is_worth_sending(self, task_count: int, cost_s: float, users: Sequence[GpuUser]) -> bool:
@@ -46,23 +52,22 @@ class Pool(Workers):
         return cloudpickle.dumps(shared)
 
     def _submit(self, function: Callable[..., Any], handle: Any, task: object, gpu: bool) -> Any:
-        if self._executor is None:
-            # Unlike multiprocessing, loky does not run the caller's script again in each worker.
-            from loky import ProcessPoolExecutor
+        self._executor = self._executor or self._start()
+        return self._executor.submit(_run, self._share(function), handle, task)
 
-            # PyTorch's threads spin while they wait, so more of them than cores is very slow.
-            threads = str(max((os.process_cpu_count() or 1) // self.count, 1))
-            self._executor = ProcessPoolExecutor(
-                self.count,
-                initializer=prepare_worker,
-                initargs=(os.getpid(),),
-                env={
-                    "OPENBLAS_NUM_THREADS": "1",
-                    "OMP_NUM_THREADS": threads,
-                    "MKL_NUM_THREADS": threads,
-                },
-            )
-        return self._executor.submit(_run, function, handle, task)
+    def _start(self) -> Any:
+        # PyTorch's threads spin while they wait, so more of them than cores is very slow.
+        threads = max((os.process_cpu_count() or 1) // self.count, 1)
+        preparation: dict[str, Any] = {
+            "initializer": prepare_worker,
+            "initargs": (os.getpid(), threads),
+        }
+        if can_fork():  # which spares each worker its imports: seconds, for PyTorch
+            return futures.ProcessPoolExecutor(self.count, get_context("fork"), **preparation)
+        # Unlike multiprocessing, loky does not run the caller's script again in each worker.
+        from loky import ProcessPoolExecutor
+
+        return ProcessPoolExecutor(self.count, env={"OPENBLAS_NUM_THREADS": "1"}, **preparation)
 
     def _result(self, pending: Any) -> Any:
         try:
@@ -94,10 +99,14 @@ def start_workers(jobs: int | None = None, ray: str | None = None) -> Iterator[W
         cv2.setNumThreads(threads)
 
 
-def prepare_worker(parent: int) -> None:
+def prepare_worker(parent: int, threads: int) -> None:
     """Leave Ctrl-C to the parent, and go when it does, even if it was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     cv2.setNumThreads(1)
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
+    if torch := sys.modules.get("torch"):  # it read those before the fork
+        torch.set_num_threads(threads)
 
     def follow_parent() -> None:
         while os.getppid() == parent:
@@ -107,10 +116,10 @@ def prepare_worker(parent: int) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _run(function: Callable[..., Any], handle: bytes, task: object) -> Any:
-    return function(_unshared(handle), task, no_tick)
+def _run(function: bytes, handle: bytes, task: object) -> Any:
+    return _unshared(function)(_unshared(handle), task, no_tick)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=5)
 def _unshared(message: bytes) -> Any:
     return pickle.loads(message)  # from our own parent process, never from a file

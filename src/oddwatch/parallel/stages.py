@@ -19,11 +19,13 @@ _BATCH = 8
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default
 
 
-def is_worth_forking(length_s: float) -> bool:
+def can_fork() -> bool:
     """Only a process with one thread is safe to fork. The command is one; most programs are not."""
-    if length_s < _MIN_LENGTH_S or sys.platform != "linux":
-        return False
-    return len(os.sched_getaffinity(0)) > 1 and len(list(Path("/proc/self/task").glob("*"))) == 1
+    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+
+
+def is_worth_forking(length_s: float) -> bool:
+    return length_s >= _MIN_LENGTH_S and can_fork() and len(os.sched_getaffinity(0)) > 1
 
 
 def forked[Item](items: Iterator[Item]) -> Generator[Item]:

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import normalize, threshold
 
 from oddwatch.detectors.networks.layers import Recall
 
@@ -10,6 +10,7 @@ ENTROPY_WEIGHT = 0.0002
 # A cosine lies in -1..1, so without a temperature no weight can exceed about 2.7 / slots, and
 # shrinkage either removes all of them or leaves half.
 TEMPERATURE = 0.1
+_JUST_UNDER = 0.99999
 
 
 class Memory(nn.Module):
@@ -25,9 +26,8 @@ class Memory(nn.Module):
         queries = normalize(code.permute(0, 2, 3, 1), dim=-1)
         cosines = (queries @ normalize(self.slots, dim=-1).T).float()
         weights = (cosines / self.temperature).softmax(dim=-1)
-        # The strongest slot is always kept, so that no row can become all zeros.
-        keep = (weights > 1 / len(self.slots)) | (weights == weights.amax(dim=-1, keepdim=True))
-        weights = weights * keep
+        # The strongest weight is at least the mean, so no row can become all zeros.
+        weights = threshold(weights, _JUST_UNDER / len(self.slots), 0.0)
         weights = weights / weights.sum(dim=-1, keepdim=True)
         recalled = (weights @ self.slots).permute(0, 3, 1, 2)
         return recalled, Recall(weights, 1 - cosines.amax(dim=-1))

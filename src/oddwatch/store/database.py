@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from importlib.resources import files
 from pathlib import Path
 
 import msgspec
@@ -13,7 +12,7 @@ from oddwatch.footage.discover import STORE_NAME
 from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import as_text
 from oddwatch.store.chunks import DamagedChunkError, unpack
-from oddwatch.store.migrations import FORMAT_VERSION, migrate
+from oddwatch.store.migrations import FORMAT_VERSION, migrate, script
 from oddwatch.wording import counted
 
 type Store = sqlite3.Connection
@@ -95,7 +94,7 @@ def _prepare(store: Store, path: Path) -> None:
         return int(store.execute(f"PRAGMA {name}").fetchone()[0])
 
     if pragma("schema_version") == 0:
-        schema = (files(__package__) / "schema.sql").read_text("utf-8")
+        schema = script("schema") + script("totals")
         marks = (
             f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
         )
@@ -117,6 +116,7 @@ def _prepare(store: Store, path: Path) -> None:
                 raise
             _read_from_memory(store)
     store.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;")
+    store.execute("PRAGMA recursive_triggers = ON")  # or REPLACE would leave old rows counted
 
 
 def has_recordings(store: Store) -> bool:

@@ -104,7 +104,9 @@ def get(store: Store, event_id: str) -> Listed | None:
 
 def count(store: Store, where: Filter) -> int:
     clause, values = _clause(where)
-    return int(store.execute(f"SELECT count(*) FROM events WHERE {clause}", values).fetchone()[0])
+    is_totalled = where == Filter(camera=where.camera, kind=where.kind, order=where.order)
+    source = "total(count) FROM event_counts" if is_totalled else "count(*) FROM events"
+    return int(store.execute(f"SELECT {source} WHERE {clause}", values).fetchone()[0])
 
 
 def leading_cues(store: Store, camera: str) -> Iterator[str]:
@@ -188,7 +190,7 @@ def end_ongoing(store: Store, camera: str | None = None) -> None:
 
 
 def tally(store: Store) -> Iterator[sqlite3.Row]:
-    return store.execute("SELECT camera, kind, count(*) FROM events GROUP BY 1, 2")
+    return store.execute("SELECT camera, kind, sum(count) FROM event_counts GROUP BY 1, 2")
 
 
 def count_trouble(store: Store, camera: str, span: Span) -> int:

@@ -2,37 +2,26 @@
 
 import math
 import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
 
 import msgspec
 
 from oddwatch.events.event import UNUSUAL
-from oddwatch.footage.wallclock import Clock
 from oddwatch.paths import natural_order
 from oddwatch.store import events
 from oddwatch.store.cameras import decisions_of
 from oddwatch.store.coverage import coverage_of, was_learning
-from oddwatch.store.database import Store, clock_of
+from oddwatch.store.database import Store
+from oddwatch.store.days import Day, days_of
 from oddwatch.store.gaps import FootageGap
-from oddwatch.store.scores import CHUNKS
+from oddwatch.store.scores import HOURS
 from oddwatch.video.frames import GapKind, Span
 from oddwatch.wording import counted, format_length
 
-_QUARTER_HOUR_S = 900  # every time zone's day begins on one
 _FIRST_SOURCES = (
     "SELECT source FROM recordings WHERE camera = ? AND wanted != '[]' ORDER BY position LIMIT 3"
 )
-
-
-@dataclass(frozen=True)
-class Day:
-    date: str
-    analysed_s: float
-    active_s: float
-    unusual_events: int
 
 
 @dataclass(frozen=True)
@@ -78,8 +67,7 @@ def _summary(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Camer
     ).fetchone()
     analysed_s, active_s, trouble_s, start_s, end_s = store.execute(
         f"""SELECT total(analysed_s), total(active_s), total(trouble_s),
-        min(axis_s + chunks.start_s),
-        max(axis_s + chunks.end_s) FROM {CHUNKS} WHERE camera = ?""",
+        min(axis_s + hours.start_s), max(axis_s + hours.end_s) FROM {HOURS} WHERE camera = ?""",
         (name,),
     ).fetchone()
     first_s, last_s = store.execute(
@@ -128,7 +116,7 @@ def _summary(store: Store, camera: sqlite3.Row, gaps: list[FootageGap]) -> Camer
         has_clock=bool(clocks),
         start_s=start_s,
         end_s=end_s,
-        days=_days(store, name) if clocks else [],
+        days=days_of(store, name) if clocks else [],
     )
 
 
@@ -173,34 +161,3 @@ def _finding(analysed_s: float, unusual: int, has_caveats: bool) -> str:
     if has_caveats:
         return f"No event in the {length} that could be analysed"
     return f"Nothing unusual in {length}"
-
-
-def _days(store: Store, name: str) -> list[Day]:
-    clock = clock_of(store)
-    totals: dict[date, Counter[str]] = defaultdict(Counter)
-    for quarter, analysed_s, active_s in store.execute(
-        f"""SELECT CAST((axis_s + chunks.start_s) / ? AS INTEGER),
-            total(analysed_s), total(active_s)
-        FROM {CHUNKS} WHERE camera = ? GROUP BY 1""",
-        (_QUARTER_HOUR_S, name),
-    ):
-        day = clock.at(quarter * _QUARTER_HOUR_S).date()
-        totals[day].update(analysed=analysed_s, active=active_s)
-    for day, count in _unusual_by_day(store, name, clock):
-        totals[day].update(events=count)
-    return [
-        Day(day.isoformat(), total["analysed"], total["active"], total["events"])
-        for day, total in sorted(totals.items())
-    ]
-
-
-def _unusual_by_day(store: Store, name: str, clock: Clock) -> Iterator[tuple[date, int]]:
-    """A count for each day runs along the index, where GROUP BY would sort every event."""
-    onward = "FROM events INDEXED BY events_by_time WHERE camera = ? AND kind = ? AND axis_s >= ?"
-    values = (name, UNUSUAL, -math.inf)
-    while first := store.execute(f"SELECT axis_s {onward} ORDER BY 1 LIMIT 1", values).fetchone():
-        day = clock.at(first["axis_s"]).date()
-        midnight_s = clock.epoch_s(datetime.combine(day + timedelta(days=1), time()))
-        counting = f"SELECT count(*) {onward} AND axis_s < ?"
-        yield day, store.execute(counting, (*values, midnight_s)).fetchone()[0]
-        values = (name, UNUSUAL, max(midnight_s, math.nextafter(first["axis_s"], math.inf)))

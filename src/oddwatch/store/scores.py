@@ -23,6 +23,8 @@ from oddwatch.video.frames import Gap, GapKind, Span
 
 CHUNKS = """recordings JOIN segments ON recording_id = recordings.id
     JOIN chunks ON segment_id = segments.id"""
+HOURS = """recordings JOIN segments ON recording_id = recordings.id
+    JOIN hours ON segment_id = segments.id"""
 
 
 @dataclass

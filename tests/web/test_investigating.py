@@ -154,3 +154,14 @@ def test_filters_follow_summer_time_and_the_camera(odd, model, camera, tmp_path,
     expect(page.get_by_label("Reason").locator("option")).to_have_count(1)
     expect(page.locator("#moments")).not_to_contain_text("cam1")
     expect(page.locator("#moments")).to_contain_text("cam2")
+
+
+def test_many_cameras_get_their_timelines_as_they_come_into_sight(odd, model, tmp_path, page):
+    for name in "abcde":
+        shutil.copy(odd, tmp_path / f"{name}.mp4")
+    footage = oddwatch.Footage(tmp_path, group_by="file", end=1)
+    page.goto(oddwatch.scan(footage, tmp_path / "out", model=model, clips=False).report.as_uri())
+    last = page.locator("section.card").nth(4)
+    expect(last.locator("canvas")).to_have_count(0)
+    last.scroll_into_view_if_needed()
+    expect(last.locator("canvas")).to_have_count(1)

@@ -21,9 +21,15 @@ _MAX_RECORDING_MARKS = 2000
 
 
 def overview(
-    store: Store, cameras: Sequence[CameraSummary], gaps: Sequence[FootageGap]
+    store: Store,
+    cameras: Sequence[CameraSummary],
+    gaps: Sequence[FootageGap],
+    *,
+    pictures: bool = True,
 ) -> dict[str, Any]:
-    described = [msgspec.to_builtins(camera) | _backdrop(store, camera.name) for camera in cameras]
+    described = [
+        msgspec.to_builtins(camera) | _backdrop(store, camera.name, pictures) for camera in cameras
+    ]
     dated = [Span(camera.start_s, camera.end_s) for camera in cameras if camera.has_clock]
     return {
         "cameras": described,
@@ -47,8 +53,8 @@ def event_item(listed: events.Listed) -> dict[str, Any]:
     }
 
 
-def _backdrop(store: Store, camera: str) -> dict[str, Any]:
-    picture = camera_row(store, camera)["picture"]
+def _backdrop(store: Store, camera: str, with_picture: bool) -> dict[str, Any]:
+    picture = with_picture and camera_row(store, camera)["picture"]
     is_live = setting(store, "watching")
     starts = [] if is_live else recording_starts(store, camera, _MAX_RECORDING_MARKS + 1)
     return {

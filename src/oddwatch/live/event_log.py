@@ -23,7 +23,7 @@ from oddwatch.live.adapting import LASTING_S
 from oddwatch.live.recurrence import is_recurring
 from oddwatch.live.score_log import ScoreLog
 from oddwatch.live.site import Site
-from oddwatch.objects.views import MAX_VIEWS, View
+from oddwatch.objects.views import MAX_VIEWS, View, is_whole
 from oddwatch.paths import slug
 from oddwatch.store import connections, events
 from oddwatch.store.cameras import complete_example
@@ -35,7 +35,7 @@ _BEFORE_S = 4.0
 _LONGEST_CLIP_S = 30.0
 _SAVE_EVERY_S = 5.0
 _MAX_WAITING_CLIPS = 8
-_VIEW_EVERY_S = 0.3
+_VIEW_EVERY_S, _ENTERS_WITHIN_S = 0.3, 2.5
 
 log = logging.getLogger(__name__)
 
@@ -127,8 +127,10 @@ class EventLog:
         """A few views of a new event's thing, for its name."""
         views, due_s = self._views[event.id]
         is_last |= event.is_change  # what shows now may be what stood behind its thing
-        if time_s >= due_s and not is_last and (picture := self._pictures.now()) is not None:
-            views.append(View.of(picture, box_at(event.track, time_s)))
+        box = box_at(event.track, time_s)
+        is_due = time_s >= due_s and (is_whole(box) or time_s - event.start_s > _ENTERS_WITHIN_S)
+        if is_due and not is_last and (picture := self._pictures.now()) is not None:
+            views.append(View.of(picture, box))
             self._views[event.id] = views, time_s + _VIEW_EVERY_S
         if self._site.name_event and (is_last or len(views) == MAX_VIEWS):
             self._site.name_event(self._score_log.place(event), self._views.pop(event.id)[0])

@@ -116,7 +116,9 @@ class Running:
             return None
         namer = self._namer
         if namer is None or config.objects != self.config.objects:
-            namer = LiveNamer(Namer.load(config.objects or True), self._writer, self._outbox)
+            # More threads would spin while they wait for cores that the cameras have.
+            loaded = Namer.load(config.objects or True, threads=1)
+            namer = LiveNamer(loaded, self._writer, self._outbox)
         for label in config.alerts.labels:
             if label.lower() not in namer.namer.labels:
                 known = ", ".join(sorted(namer.namer.labels - {"n/a"}))

@@ -25,13 +25,13 @@ class Namer:
         self.name, self._detect, self.labels = name, detect, labels
 
     @classmethod
-    def load(cls, objects: bool | StrPath) -> Namer:
+    def load(cls, objects: bool | StrPath, *, threads: int | None = None) -> Namer:
         """True is the default detector. Anything else is a name on the hub, or a folder."""
         check_installed()
         from oddwatch.objects.pretrained import Pretrained
 
         name = DEFAULT_DETECTOR if isinstance(objects, bool) else as_text(objects)
-        detector = Pretrained(name)
+        detector = Pretrained(name, threads)
         return cls(name, detector, detector.labels)
 
     def __call__(self, views: Iterable[View]) -> str | None:

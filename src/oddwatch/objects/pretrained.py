@@ -16,7 +16,9 @@ _LEAST_SCORE = 0.5
 
 
 class Pretrained:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, threads: int | None) -> None:
+        if threads:
+            torch.set_num_threads(threads)
         transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         self._device = "cuda" if torch.cuda.is_available() else "cpu"

@@ -29,12 +29,15 @@ class View(NamedTuple):
         return cls(frame[top:bottom, left:right].copy(), rounded(inner.ravel().tolist()))
 
 
+def is_whole(box: Box) -> bool:
+    return min(box) > _EDGE and max(box) < 1 - _EDGE
+
+
 def times_to_look(path: Sequence[Point]) -> list[float]:
     """Spread along the path, where the thing is whole if it ever is. The best come first."""
     times_s = np.linspace(path[0][0], path[-1][0], 42)[1:-1].tolist()
-    boxes = np.array([box_at(path, time_s) for time_s in times_s])
-    is_whole = (boxes.min(axis=1) > _EDGE) & (boxes.max(axis=1) < 1 - _EDGE)
-    usable = np.compress(is_whole | (is_whole.sum() < 2 * MAX_VIEWS), times_s)
+    whole_s = [time_s for time_s in times_s if is_whole(box_at(path, time_s))]
+    usable = whole_s if len(whole_s) >= 2 * MAX_VIEWS else times_s
     return [float(usable[int(share * len(usable))]) for share in (0.4, 0.65, 0.2, 0.85, 0.52)]
 
 

@@ -52,10 +52,10 @@ Seconds = Annotated[float, Query(ge=-1e12, le=1e12)]
 
 
 @router.get("/overview")
-def get_overview(store: OpenStore) -> Response:
+def get_overview(store: OpenStore, pictures: bool = True) -> Response:
     """Each camera's summary, and the gaps."""
     gaps = find_gaps(store)
-    return as_json(overview(store, camera_summaries(store, gaps), gaps))
+    return as_json(overview(store, camera_summaries(store, gaps), gaps, pictures=pictures))
 
 
 @router.get("/events")

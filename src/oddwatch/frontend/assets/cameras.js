@@ -1,6 +1,7 @@
 // Each camera's summary and timeline, and the gaps in the footage.
 
 const views = new Map(), gapsCard = el("div");
+const FEW_CAMERAS = 4; // of more, only those in sight are kept fresh
 let isWatch = false;
 
 function cameraView(camera) {
@@ -12,7 +13,19 @@ function cameraView(camera) {
   view.node = el("section.card.padded",
     el("div.camera-head", view.image, el("div", el("h3", camera.name), view.state, view.summary)),
     view.timeline.node, view.moment, api.isServed && cameraControls(view), view.days);
+  new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && views.size > FEW_CAMERAS && showTimeline(view)).observe(view.node);
   return view;
+}
+
+function isInSight({ node }) {
+  const { top, bottom } = node.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight && node.closest("details")?.open !== false;
+}
+
+async function showTimeline({ timeline }) {
+  await timeline.show();
+  const { events } = await api.events({ camera: timeline.camera.name, limit: MAX_PAGE, order: isWatch ? "newest" : "score" });
+  if (!timeline.isTrying) timeline.mark(events.filter((event) => event.kind !== "lighting"));
 }
 
 const isWhole = (camera) => camera.analysed_s &&

@@ -36,8 +36,7 @@ function showStatus(view, status) {
   undo.hidden = !isReachable || !view.timeline.camera.can_undo_relearning;
   view.image.classList.add("live");
   view.image.classList.toggle("old", isOld);
-  const { top, bottom } = view.node.getBoundingClientRect(), isInSight = bottom > 0 && top < innerHeight && view.node.checkVisibility();
-  if (isReachable && status.has_picture && view.image.complete && isInSight) Object.assign(view.image, { hidden: false, src: api.picture(status.name, heat.checked) });
+  if (isReachable && status.has_picture && view.image.complete && isInSight(view)) Object.assign(view.image, { hidden: false, src: api.picture(status.name, heat.checked) });
 }
 
 /** Keeps each live camera's picture and state fresh, and says so when it cannot. */
@@ -59,7 +58,7 @@ async function followLive() {
     }
   }
   const exceptions = statuses.filter((status) => stateOf(status)[1] !== "calm");
-  if (isNarrow) cameraStates.replaceChildren(...exceptions.slice(0, 3).map((status) => el(`p.${stateOf(status)[1]}`, `${status.name}: ${stateOf(status)[0]}`)),
+  if (cameraList.closest("details")) cameraStates.replaceChildren(...exceptions.slice(0, 3).map((status) => el(`p.${stateOf(status)[1]}`, `${status.name}: ${stateOf(status)[0]}`)),
     exceptions.length > 3 ? el("p.warn", `And ${exceptions.length - 3} more.`) : "");
 }
 

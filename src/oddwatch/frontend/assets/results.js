@@ -1,9 +1,10 @@
 // The results page: a summary and a timeline for each camera, then the events.
 
 const heading = el("h1"), cameraList = el("div");
-// On a phone, the events come first and the rest waits to be opened.
-const folded = (title, node) => (isNarrow ? el("details.card.folded", el("summary", title), node) : node);
-const camerasTitle = el("span"), cameraStates = el("div"), filtersPart = folded("Filters", filters);
+const camerasTitle = el("span"), cameraStates = el("div");
+// On a phone, or with many cameras, the events come first and the rest waits to be opened.
+const folded = (title, ...nodes) => el("details.card.folded", el("summary", title), nodes);
+const filtersPart = isNarrow ? folded("Filters", filters) : filters;
 
 function headline({ cameras, loss_count }) {
   const sum = (key) => cameras.reduce((total, camera) => total + camera[key], 0);
@@ -14,8 +15,10 @@ function headline({ cameras, loss_count }) {
   return [finding, ...marked].filter(Boolean).join("; ");
 }
 
+let refreshes = 0;
+
 async function refresh() {
-  const overview = await api.overview(), { cameras } = overview;
+  const overview = await api.overview(views.size <= FEW_CAMERAS || ++refreshes % 12 === 0), { cameras } = overview;
   clock.offsets = overview.utc_offsets;
   if (overview.is_watch && !isWatch) filter.order = "newest"; // or a new event would hide behind stronger ones
   isWatch = overview.is_watch;
@@ -23,21 +26,20 @@ async function refresh() {
   heading.textContent = (isUnjudged && learningHeadline()) || headline(overview);
   camerasTitle.textContent = cameras.length === 1 ? "Camera and timeline" : `${cameras.length} cameras and their timelines`;
   if (cameras.some((camera) => camera.ignored_share)) camerasTitle.append(" (part of the picture is ignored)");
+  if (!cameraList.closest("details") && (isNarrow || (isWatch && cameras.length > FEW_CAMERAS))) {
+    cameraStates.after(folded(camerasTitle, cameraList));
+  }
   for (const camera of cameras) {
     if (!views.has(camera.name)) cameraList.append(views.set(camera.name, cameraView(camera)).get(camera.name).node);
     const view = views.get(camera.name);
-    view.timeline.camera = { ...camera, labels: overview.labels, unwatched: isWatch ? overview.gaps.filter((gap) => gap.camera === camera.name) : [] };
+    view.timeline.camera = { ...camera, picture: camera.picture ?? view.timeline.camera.picture, labels: overview.labels, unwatched: isWatch ? overview.gaps.filter((gap) => gap.camera === camera.name) : [] };
     describeCamera(view, camera);
   }
   describeGaps(overview);
   buildFilters(cameras);
   filtersPart.hidden = !overview.event_count && cameras.length < 2 && !cameras[0]?.marked_normal;
   await showEvents();
-  for (const [name, { timeline }] of views) {
-    await timeline.show();
-    const { events } = await api.events({ camera: name, limit: isWatch && views.size > 4 ? 100 : MAX_PAGE, order: isWatch ? "newest" : "score" });
-    if (!timeline.isTrying) timeline.mark(events.filter((event) => event.kind !== "lighting"));
-  }
+  for (const view of views.values()) if (views.size <= FEW_CAMERAS || isInSight(view)) await showTimeline(view);
 }
 
 let refreshing = null;
@@ -45,7 +47,7 @@ let refreshing = null;
 async function start() {
   await api.prepare?.();
   page.replaceChildren(el("p.card.warn", { id: "problem", hidden: true, role: "alert" }), el("div.brand", "oddwatch"),
-    api.isServed ? problemList : "", heading, cameraStates, folded(camerasTitle, cameraList), gapsCard, api.isServed ? matchesPart : "", eventsTitle,
+    api.isServed ? problemList : "", heading, cameraStates, cameraList, gapsCard, api.isServed ? matchesPart : "", eventsTitle,
     api.lacksClips ? el("p.soft", "The clips did not come with this page. To play them, keep the folder clips beside it.") : "",
     filtersPart, list, el("div.row", more), momentsPart,
     el("footer", "A score of 1 is the alarm level, and means the same in every recording. Unusual is not the same as wrong: watch the clip. ",

@@ -28,7 +28,7 @@ function notify(text) {
 
 const api = {
   isServed: true,
-  overview: () => request("overview"),
+  overview: (pictures) => request("overview", { pictures }),
   events: (filter) => request("events", filter),
   event: (id) => request(`events/${encodeURIComponent(id)}`),
   timeline: (camera, from_s, to_s, buckets) => request("timeline", { camera, from_s, to_s, buckets }),

@@ -66,3 +66,11 @@ def read_text(path: Path, encodings: tuple[str, ...] = (*UNICODE, "cp1252")) -> 
     matches = charset_normalizer.from_path(path, cp_isolation=list(encodings), threshold=1.0)
     # Its own ranking misreads short files that are perfectly good UTF-8.
     return str(min(matches, key=lambda match: match.encoding != "utf_8", default=""))
+
+
+def file_stamp(path: Path) -> tuple[int, int, int] | None:
+    """It changes when the file does. None if there is none."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size, status.st_ino
+    return None

@@ -13,6 +13,7 @@ from oddwatch.events.samples import NO_BOX
 from oddwatch.live.alerts.channels import Alert, AppriseService, Webhook
 from oddwatch.live.alerts.mqtt import Broker
 from oddwatch.live.config import Alerts, Mqtt
+from oddwatch.live.running import _apprise_numbers
 from tests.support.listeners import service, subscriber, webhook
 from tests.support.programs import broker, free_port, wait_for
 from tests.support.site import driveway
@@ -129,10 +130,13 @@ def test_alerts_can_be_limited_by_name_and_the_unnamed_still_go_out(tmp_path, mo
         for name in ("cat", "bicycle", "unsure", "late"):
             outbox.send(replace(event(name), track_id="1"))
         outbox.name("cat", "cat")
-        outbox.name("bicycle", "bicycle")
         outbox.name("unsure", None)
+        outbox.name("bicycle", "bicycle")
         wait_for(lambda: len(hook.received) == 3)
         assert outbox.states()["cat"] == "suppressed: cat"
-    assert [(body["id"], body["label"]) for *_, body in hook.received] == [
-        ("bicycle", "bicycle"), ("unsure", None), ("late", None),
-    ]  # fmt: skip
+    labels = {body["id"]: body["label"] for *_, body in hook.received}
+    assert labels == {"bicycle": "bicycle", "unsure": None, "late": None}
+
+
+def test_a_service_keeps_its_waiting_alerts_when_the_list_changes():
+    assert _apprise_numbers(["b", "c"], _apprise_numbers(["a", "b"], {})) == {"b": 2, "c": 1}

@@ -69,7 +69,11 @@ def test_the_file_applies_as_it_changes_and_a_bad_one_changes_nothing(stream, mo
 
         wait_for(lambda: watch.states() == {"a": "watching", "b": "watching"})
         before = set(workers(watch))
-        for bad, complaint in (("[cameras", "not valid TOML"), (cameras(stream, "x", "a"), "x")):
+        for bad, complaint in (
+            ("[cameras", "not valid TOML"),
+            (cameras(stream, "gone.model", "a"), "gone.model"),
+            (cameras(stream, model, "ab") + '[alerts.mqtt]\nhost = ""', "mqtt.host"),
+        ):
             config.write_text(bad)
             wait_for(lambda complaint=complaint: complaint in problem().removeprefix("The change"))
         assert set(workers(watch)) == before

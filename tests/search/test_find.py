@@ -127,6 +127,8 @@ def test_a_runner_is_most_like_another_runner(camera, model, tmp_path):
         ({"area": "door"}, "not a zone or a line"),
         ({"area": ""}, "needs an area"),
         ({"line": "0,0 0,0"}, "two ends"),
+        ({"line": "0,0 1,1 0,0"}, "two ends"),
+        ({"limit": 10**20}, "--limit"),
         ({"changed": "0,0 1,1", "what": "bag"}, "no other question"),
         ({"like": "' OR 1=1"}, "No event or track"),
         ({"what": "bicycle"}, "--objects"),
@@ -171,3 +173,17 @@ def test_a_summary_is_whole_or_says_what_it_left_out(camera, model, tmp_path):
         f"Left out: {len(events) - 1} other event"
         in programs.oddwatch("summary", out, "--real").stdout
     )
+
+
+def test_periods_follow_the_clock_and_what_has_no_results_is_said(odd, model, tmp_path):
+    frames, out = colour_frames(odd), tmp_path / "out"
+    for name, part in (("20270105_100000", frames[:240]), ("20270105_100004", frames[60:])):
+        encode(tmp_path / f"in/{name}.mp4", part)
+    footage = oddwatch.Footage(tmp_path / "in", timezone="UTC", end=10)
+    oddwatch.scan(footage, out, model=model, clips=False)
+    every = oddwatch.find(out, line=ACROSS)
+    due = [match for match in every if 7 <= match.start_time.second < 10]
+    found = oddwatch.find(out, line=ACROSS, start="10:00:07", end="10:00:10")
+    assert found.matches == due and len({match.source for match in due}) == 2
+    assert len(every.notes) == 1 and "100004.mp4 has no results from 0:00:10" in every.notes[0]
+    assert not found.notes

@@ -63,7 +63,8 @@ def driveway(folder, learn_s=120, alerts=None, channels=None, **config):
         outbox = Outbox(folder, str, writer)
         outbox.configure(alerts or Alerts(), channels or {}, ["a"])
         site = Site(folder, Clock.of("UTC"), writer, outbox, AtOnce(), learn_s)
-        watcher = Watcher("drive", CameraConfig(url="", **config), site, store)
+        own = CameraConfig(url="", **config)
+        watcher = Watcher("drive", own, own.given(), site, store)
         watcher.open_model()
         yield Driveway(watcher, store, site)
 

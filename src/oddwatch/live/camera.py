@@ -22,6 +22,7 @@ from oddwatch.live.config import CameraConfig
 from oddwatch.live.site import Site
 from oddwatch.live.source import TIMEOUT_S, Source
 from oddwatch.live.watcher import Watcher
+from oddwatch.model.settings import Given
 from oddwatch.store.database import Store
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, Sampler, Span
 from oddwatch.video.scaling import Scaler, shown_size
@@ -60,11 +61,17 @@ class _Pictures:
 
 class LiveCamera:
     def __init__(
-        self, name: str, config: CameraConfig, site: Site, store: Store, stop: threading.Event
+        self,
+        name: str,
+        config: CameraConfig,
+        given: Given,
+        site: Site,
+        store: Store,
+        stop: threading.Event,
     ) -> None:
         self.name, self._site, self._stop = name, site, stop
         self._capture = Capture(Source(name, config), stop)
-        self._watcher = Watcher(name, config, site, store)
+        self._watcher = Watcher(name, config, given, site, store)
         self._pictures: _Pictures | None = None
         self._last_pictures: _Pictures | None = None  # which outlast a lost signal
         self._began_s = time.time()

@@ -57,8 +57,8 @@ class CameraConfig(_Section, frozen=True):
 
 
 class Mqtt(_Section, frozen=True):
-    host: str
-    port: Port = 1883
+    host: Annotated[str, Meta(min_length=1)]
+    port: Annotated[int, Meta(ge=1, le=65535)] = 1883
     username: str | None = None
     password: str | None = None
     tls: bool = False

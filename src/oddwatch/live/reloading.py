@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from oddwatch.errors import OddwatchError, cause_of
+from oddwatch.files import file_stamp
 from oddwatch.live.config import Config
 from oddwatch.live.running import Running
 
@@ -17,11 +17,11 @@ log = logging.getLogger(__name__)
 class Reloader:
     def __init__(self, path: Path, load: Callable[[], Config]) -> None:
         self._path, self._load = path, load
-        self._taken = self._seen = self._stamp()
+        self._taken = self._seen = file_stamp(self._path)
 
     def follow(self, running: Running) -> None:
         """A change counts once it has stood still for a look, since editors save in steps."""
-        before, self._seen = self._seen, self._stamp()
+        before, self._seen = self._seen, file_stamp(self._path)
         if self._seen != before or self._seen == self._taken:
             return
         self._taken, name = self._seen, self._path.name
@@ -29,17 +29,13 @@ class Reloader:
             config, http = self._load(), running.config.http
             kept = msgspec.structs.replace(config.http, host=http.host, port=http.port)
             running.apply(msgspec.structs.replace(config, http=kept))
-        except (OddwatchError, OSError) as error:
-            running.config_problem = f"The change to {name} was not applied. {cause_of(error)}"
+        except Exception as error:  # a library's own text may hold a secret
+            is_ours = isinstance(error, OddwatchError | OSError)
+            cause = cause_of(error) if is_ours else type(error).__name__
+            running.config_problem = f"The change to {name} was not applied. {cause}"
         else:
             log.info("%s was applied.", name)
             needs_restart = f"The new host or port in {name} needs a restart. The rest was applied."
             running.config_problem = needs_restart if kept != config.http else ""
         if running.config_problem:
             log.warning("%s", running.config_problem)
-
-    def _stamp(self) -> tuple[int, int, int] | None:
-        with suppress(OSError):
-            status = self._path.stat()
-            return status.st_mtime_ns, status.st_size, status.st_ino
-        return None

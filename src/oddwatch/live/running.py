@@ -2,11 +2,14 @@
 
 import logging
 import shutil
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from oddwatch.detectors import registry
 from oddwatch.errors import OddwatchError, UsageError, cause_of
+from oddwatch.files import file_stamp
 from oddwatch.footage.wallclock import Clock
 from oddwatch.live.alerts.channels import AppriseService, Channel, Webhook
 from oddwatch.live.alerts.mqtt import Broker
@@ -45,6 +48,7 @@ class Running:
         self._broker: Broker | None = None
         self._namer: LiveNamer | None = None
         self._background = background_threads(1)
+        self._numbers: dict[str, int] = {}
         self._states: dict[str, str] = {}
         self._outbox = Outbox(folder, lambda one: self.access.clip_url(one), writer)
 
@@ -57,10 +61,12 @@ class Running:
         failures = [failure for job in new if (failure := _check(job))]
         if failures and (not is_first or len(failures) == len(jobs)):
             raise failures[0]
-        access, channels, namer = self._access(config), _channels(config), self._namer_for(config)
+        numbers = _apprise_numbers(config.alerts.apprise, self._numbers)
+        access, namer = self._access(config), self._namer_for(config)
+        channels = _channels(config, numbers)
 
         channels |= self._renew_broker(config)
-        self.config, self.access, self._namer = config, access, namer
+        self.config, self.access, self._namer, self._numbers = config, access, namer, numbers
         self._outbox.configure(config.alerts, channels, [n for n in jobs if jobs[n].names_things])
         if is_first:
             self._outbox.resume(self._store)
@@ -103,7 +109,9 @@ class Running:
 
     def _job(self, config: Config, name: str) -> Job:
         shared = (self._folder, config.timezone, 60 * config.learn_minutes)
-        return Job(name, config.cameras[name], *shared, config.names_things(name))
+        own = config.cameras[name]
+        stamp = own.model and file_stamp(Path(own.model))
+        return Job(name, own, *shared, config.names_things(name), own.given(), stamp)
 
     def _job_of(self, name: str) -> Job | None:
         return self.cameras[name].job if name in self.cameras else None
@@ -138,7 +146,7 @@ class Running:
 
     def _start(self, job: Job, cause: str) -> None:
         name, store = job.name, self._store
-        is_stale = name in camera_names(store) and given_for(store, name) != job.config.given()
+        is_stale = name in camera_names(store) and given_for(store, name) != job.given
         site = Site(
             self._folder, Clock.of(job.timezone), self._writer, self._outbox, self._background,
             job.learn_s, lambda event, views: self._namer(event, views) if self._namer else None,
@@ -170,7 +178,7 @@ class Running:
 def _check(job: Job) -> OddwatchError | None:
     """Raises what is wrong with its settings, and returns what is wrong with its model."""
     config = job.config
-    Source(job.name, config), config.given(), registry.create(config.detector or registry.DEFAULT)
+    Source(job.name, config), registry.create(config.detector or registry.DEFAULT)
     try:
         if config.model:
             open_model(config.model, config.detector)
@@ -179,9 +187,16 @@ def _check(job: Job) -> OddwatchError | None:
     return None
 
 
-def _channels(config: Config) -> dict[str, Channel]:
+def _apprise_numbers(urls: Sequence[str], earlier: Mapping[str, int]) -> dict[str, int]:
+    """A service keeps its number wherever it moves in the list, since its alerts wait by that."""
+    kept = {url: earlier[url] for url in urls if url in earlier}
+    free = (number for number in count(1) if number not in kept.values())
+    return {url: kept.get(url) or next(free) for url in urls}
+
+
+def _channels(config: Config, numbers: Mapping[str, int]) -> dict[str, Channel]:
     alerts = config.alerts
     channels: dict[str, Channel] = {
-        f"apprise {n}": AppriseService(url, n) for n, url in enumerate(alerts.apprise, 1)
+        f"apprise {numbers[url]}": AppriseService(url, n) for n, url in enumerate(alerts.apprise, 1)
     }
     return channels | ({"webhook": Webhook(alerts.webhook)} if alerts.webhook else {})

@@ -23,7 +23,7 @@ from oddwatch.live.score_log import ScoreLog
 from oddwatch.live.site import Site
 from oddwatch.model.file import open_model
 from oddwatch.model.model import Model, Origin
-from oddwatch.model.settings import effective, effective_sensitivity, effective_zones
+from oddwatch.model.settings import Given, effective, effective_sensitivity, effective_zones
 from oddwatch.model.zones import Zones
 from oddwatch.paths import slug
 from oddwatch.store.cameras import page_settings, save_camera
@@ -48,9 +48,11 @@ class _Session:
 
 
 class Watcher:
-    def __init__(self, name: str, config: CameraConfig, site: Site, store: Store) -> None:
+    def __init__(
+        self, name: str, config: CameraConfig, given: Given, site: Site, store: Store
+    ) -> None:
         self.name, self._config, self._site, self._store = name, config, site, store
-        self._clock, self._given = site.clock, config.given()
+        self._clock, self._given = site.clock, given
         self._model_files = ModelFiles(site.folder, name)
         self._learning = site.folder / PRIVATE / "learning" / slug(name)
         self._model: Model | None = None

@@ -23,6 +23,7 @@ from oddwatch.live.camera import LiveCamera
 from oddwatch.live.config import CameraConfig
 from oddwatch.live.site import Site
 from oddwatch.live.writer import Change
+from oddwatch.model.settings import Given
 from oddwatch.store.database import open_store
 
 # What passes from the worker: the name of what to do, with its arguments and options.
@@ -38,6 +39,9 @@ class Job:
     timezone: str | None
     learn_s: float
     names_things: bool
+    # What the configuration's paths held, so that a changed mask or model is a changed job.
+    given: Given
+    model_stamp: object
 
 
 class _Sender:
@@ -90,7 +94,7 @@ def work(job: Job, connection: Connection) -> None:
     clock = Clock.of(job.timezone)
     site = Site(job.folder, clock, sender, sender, background, job.learn_s, name_event)
     with open_store(job.folder) as store:
-        camera = LiveCamera(job.name, job.config, site, store, stop)
+        camera = LiveCamera(job.name, job.config, job.given, site, store, stop)
         threading.Thread(
             target=_listen, args=(connection, camera, sender, stop), daemon=True
         ).start()

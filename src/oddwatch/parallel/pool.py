@@ -7,7 +7,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent import futures
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import lru_cache
@@ -32,9 +31,7 @@ class Pool(Workers):
         self._executor: Any = None
 
     def close(self) -> None:
-        if isinstance(self._executor, futures.ProcessPoolExecutor):
-            self._executor.kill_workers()
-        elif self._executor:
+        if self._executor:
             self._executor.shutdown(kill_workers=True)
 
     def _is_worth_sending(self, task_count: int, cost_s: float, users: Sequence[GpuUser]) -> bool:
@@ -53,21 +50,22 @@ class Pool(Workers):
 
     def _submit(self, function: Callable[..., Any], handle: Any, task: object, gpu: bool) -> Any:
         self._executor = self._executor or self._start()
-        return self._executor.submit(_run, self._share(function), handle, task)
+        return self._executor.submit(_run, function, handle, task)
 
     def _start(self) -> Any:
         # PyTorch's threads spin while they wait, so more of them than cores is very slow.
         threads = max((os.process_cpu_count() or 1) // self.count, 1)
-        preparation: dict[str, Any] = {
-            "initializer": prepare_worker,
-            "initargs": (os.getpid(), threads),
-        }
-        if can_fork():  # which spares each worker its imports: seconds, for PyTorch
-            return futures.ProcessPoolExecutor(self.count, get_context("fork"), **preparation)
-        # Unlike multiprocessing, loky does not run the caller's script again in each worker.
+        # A fork spares each worker its imports: seconds, for PyTorch. Otherwise loky starts them,
+        # and unlike multiprocessing it does not run the caller's script again in each.
         from loky import ProcessPoolExecutor
 
-        return ProcessPoolExecutor(self.count, env={"OPENBLAS_NUM_THREADS": "1"}, **preparation)
+        return ProcessPoolExecutor(
+            self.count,
+            context=get_context("fork") if can_fork() else None,
+            initializer=prepare_worker,
+            initargs=(os.getpid(), threads),
+            env={"OPENBLAS_NUM_THREADS": "1"},
+        )
 
     def _result(self, pending: Any) -> Any:
         try:
@@ -116,10 +114,10 @@ def prepare_worker(parent: int, threads: int) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _run(function: bytes, handle: bytes, task: object) -> Any:
-    return _unshared(function)(_unshared(handle), task, no_tick)
+def _run(function: Callable[..., Any], handle: bytes, task: object) -> Any:
+    return function(_unshared(handle), task, no_tick)
 
 
-@lru_cache(maxsize=5)
+@lru_cache(maxsize=4)
 def _unshared(message: bytes) -> Any:
     return pickle.loads(message)  # from our own parent process, never from a file

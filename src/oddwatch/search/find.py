@@ -21,13 +21,13 @@ from oddwatch.search.tracks import most_like, track_matches
 from oddwatch.store import events
 from oddwatch.store.alterations import picture_of
 from oddwatch.store.cameras import camera_names
-from oddwatch.store.database import Store, open_store
+from oddwatch.store.database import Store, open_store, setting
 from oddwatch.store.gaps import find_gaps
 from oddwatch.store.labels import count_unsure, known_labels
 from oddwatch.store.searching import lacks_tracks, longest_part, unnamed_tracks
 from oddwatch.wording import counted
 
-_LIKE_LIMIT = 20
+_LIKE_LIMIT, _NOTED = 20, 5
 
 
 def find(
@@ -75,11 +75,12 @@ def answer(store: Store, query: Query, picturing: Picturing) -> Found:
     else:
         scopes = [Scope(store, camera, query) for camera in cameras]
         matches = chain.from_iterable(_matches(scope, query, picturing) for scope in scopes)
+    unsearched = _unsearched(store, scopes)
     if not any(scope.has_footage for scope in scopes) and (query.start or query.end):
         period = f"from {query.start or 'the start'} to {query.end or 'the end'}"
-        raise UsageError(f"No footage lies {period}.")
+        raise UsageError(" ".join([f"No footage lies {period}.", *unsearched[:1]]))
 
-    found = Found(list(islice(matches, limit)), notes=notes + _unsearched(store, scopes))
+    found = Found(list(islice(matches, limit)), notes=notes + unsearched)
     if line := query.corners("line"):
         every = chain(found.matches, () if query.like else matches)
         counts = Counter(match.direction for match in every)
@@ -113,9 +114,13 @@ def _example(store: Store, like: str) -> tuple[int, str, bytes]:
 def _label_meant(store: Store, what: str, notes: list[str]) -> str:
     labels, what = known_labels(store), " ".join(what.lower().split())
     has_unnamed = next(unnamed_tracks(store), None) is not None
+    is_watch = setting(store, "watching")
     if has_unnamed and not labels:
-        raise UsageError("No track here has a name. Scan again with --objects.")
-    if has_unnamed:
+        remedy = "A watch needs objects = true." if is_watch else "Scan again with --objects."
+        raise UsageError(f"No track here has a name. {remedy}")
+    if has_unnamed and is_watch:
+        notes.append("A watch names only the things in its events.")
+    elif has_unnamed:
         notes.append(
             "Some tracks were never looked at for a name; scan --objects goes on with them."
         )
@@ -129,15 +134,19 @@ def _label_meant(store: Store, what: str, notes: list[str]) -> str:
 
 def _unsearched(store: Store, scopes: list[Scope]) -> list[str]:
     """No match must never be taken to mean that nothing happened in footage that went unseen."""
-    names = {scope.camera for scope in scopes}
-    gaps = [gap for gap in find_gaps(store) if gap.camera in names or gap.camera is None]
-    notes = [f"Not searched: {gap.reason}" for gap in gaps[:3]]
-    if gaps[3:]:
-        notes.append(f"Nor were {len(gaps) - 3:,} more stretches, which the report lists.")
+    gaps = find_gaps(store)
+    missing = [gap.reason for gap in gaps if gap.camera is None]
+    missing += [words for scope in scopes for words in scope.unsearched(gaps)]
+    notes = [f"Not searched: {words}" for words in missing[:_NOTED]]
+    if missing[_NOTED:]:
+        notes.append(
+            f"Nor were {len(missing) - _NOTED:,} more stretches. Ask about less time to see them."
+        )
     for scope in scopes:
         if lacks_tracks(store, scope.camera):
             notes.append(
-                f"{scope.camera}: release 0.1 kept only the tracks of events. Scan it again."
+                f"{scope.camera}: release 0.1 kept only the tracks of events."
+                + ("" if setting(store, "watching") else " Scan it again.")
             )
         if count := events.count_trouble(store, scope.camera, scope.span):
             notes.append(f"{scope.camera} had {counted(count, 'spell')} of camera trouble.")

@@ -11,6 +11,7 @@ from oddwatch.arrays import Box
 from oddwatch.errors import UsageError
 from oddwatch.model.zones import MAX_CORNERS, Polygon, parse_corners, parse_polygon
 
+_MAX_LIMIT = 10**9
 type Corners = str | Sequence[Sequence[float]]
 
 
@@ -29,9 +30,9 @@ class Query:
     def __post_init__(self) -> None:
         if self.changed is not None and (self.area or self.line or self.like or self.what):
             raise UsageError("--changed finds places, not tracks, so it takes no other question.")
-        if self.limit is not None and self.limit < 1:
-            raise UsageError(f"--limit must be 1 or more, not {self.limit}.")
-        if self.line is not None and len(set(self.corners("line"))) != 2:
+        if self.limit is not None and not 1 <= self.limit <= _MAX_LIMIT:
+            raise UsageError(f"--limit must be from 1 to {_MAX_LIMIT:,}, not {self.limit}.")
+        if self.line is not None and not len(ends := self.corners("line")) == len(set(ends)) == 2:
             raise UsageError(f'A line has two ends, like "0,0.5 1,0.5"; got {self.line!r}.')
         for name in ("area", "changed"):
             if getattr(self, name) is not None and len(set(self.corners(name))) < 3:

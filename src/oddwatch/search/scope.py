@@ -1,6 +1,8 @@
 """The part of one camera's results that a search covers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,38 +14,68 @@ from oddwatch.footage.selection import parse_period
 from oddwatch.search.paths import Meetings
 from oddwatch.search.query import Match, Query
 from oddwatch.store.database import Store, clock_of
-from oddwatch.store.recordings import placed_recordings
+from oddwatch.store.gaps import FootageGap
+from oddwatch.store.recordings import Placed, placed_recordings
+from oddwatch.store.searching import analysed_spans
 from oddwatch.video.frames import Span, hull, merged
+from oddwatch.wording import format_position
+
+_LEAST_HOLE_S = 2.5
 
 
 class Scope:
     def __init__(self, store: Store, camera: str, query: Query) -> None:
         self.store, self.camera, self._clock = store, camera, clock_of(store)
-        self._placed = placed_recordings(store, camera)
-        spans = [Span(r.axis_s, r.axis_s + r.duration_s) for r in self._placed.values()]
-        has_clock = bool(spans) and all(r.clock_s is not None for r in self._placed.values())
+        self.placed = placed_recordings(store, camera)
+        spans = [
+            Span(r.clock_s or 0, (r.clock_s or 0) + r.duration_s) for r in self.placed.values()
+        ]
+        has_clock = bool(spans) and all(r.clock_s is not None for r in self.placed.values())
         whole = hull(spans) if has_clock else None
         windows, is_on_clock = parse_period(query.start, query.end, whole, self._clock)
         if is_on_clock and spans and not has_clock:
             raise UsageError(f"{camera} has no clock time to compare --from and --to with.")
+        self._clock_windows = windows if is_on_clock else [Span(-np.inf)]
         if query.start is None and query.end is None:
             windows = [Span(-np.inf)]
-        elif not is_on_clock:
-            (within,) = windows
+        else:
             windows = [
-                Span(span.start_s + within.start_s, min(span.start_s + within.end_s, span.end_s))
-                for span in spans
+                part
+                for one in self.placed.values()
+                for part in _on_timeline(one, windows, is_on_clock)
             ]
-        self._windows = merged(window for window in windows if window.start_s <= window.end_s)
+        self._windows = merged(windows)
+        self._ends_s = np.array([window.end_s for window in self._windows])
+        self._starts_s = np.array([*(window.start_s for window in self._windows), np.inf])
         self.span = hull(self._windows) if self._windows else Span(0, -1)
-        self.has_footage = self.covers(
-            *np.reshape([(span.start_s, span.end_s) for span in spans], (-1, 2)).T
-        ).any()
+        self.has_footage = bool(self._windows)
 
-    def covers(self, starts_s: Array, ends_s: Array) -> Array:
+    def unsearched(self, gaps: Iterable[FootageGap]) -> Iterator[str]:
+        """What of the time that was asked about has no results, in words."""
+        origins = {one.source: one for one in self.placed.values()}
+        for gap in (gap for gap in gaps if gap.camera == self.camera):
+            # A watch's gaps are on the clock already.
+            one, start_s, end_s = origins.get(gap.source), gap.start_s or 0.0, gap.end_s
+            origin_s = (one.clock_s or 0.0) if one and gap.source != self.camera else 0.0
+            windows = self._clock_windows
+            if end_s is None or any(
+                w.start_s < origin_s + end_s and origin_s + start_s < w.end_s for w in windows
+            ):
+                yield gap.reason
+        for recording_id, rows in groupby(analysed_spans(self.store, self.camera), itemgetter(0)):
+            source, _, origin_s, duration_s = self.placed[recording_id]
+            at_s, spans = 0.0, [row[1:] for row in rows if row[1] is not None]
+            for start_s, end_s in (*spans, (duration_s, duration_s)):
+                if start_s - at_s > _LEAST_HOLE_S and self.covers(
+                    origin_s + at_s + 0.1, origin_s + start_s - 0.1
+                ):
+                    first, last = format_position(at_s), format_position(start_s)
+                    yield f"{source} has no results from {first} to {last}."
+                at_s = max(at_s, end_s)
+
+    def covers(self, starts_s: Array | float, ends_s: Array | float) -> Array:
         """Whether each stretch of the timeline overlaps the time that was asked about."""
-        first = np.searchsorted([window.end_s for window in self._windows], starts_s)
-        return np.asarray(np.take([*(w.start_s for w in self._windows), np.inf], first) <= ends_s)
+        return np.asarray(self._starts_s[np.searchsorted(self._ends_s, starts_s)] <= ends_s)
 
     def matches(self, met: Meetings, labels: Mapping[int, str]) -> list[Match]:
         tracks, recordings, starts_s, boxes = met.starts
@@ -59,7 +91,7 @@ class Scope:
         track: int | None, **more: str | None,
     ) -> Match:  # fmt: skip
         """`times_s` are its start, its clearest moment and its end, on the timeline."""
-        source, clock_s, origin_s, _ = self._placed[recording_id]
+        source, clock_s, origin_s, _ = self.placed[recording_id]
         start_s, clearest_s, end_s = (round(time_s - origin_s, 3) for time_s in times_s)
         start, end = (
             None if clock_s is None else self._clock.at(clock_s + s) for s in (start_s, end_s)
@@ -68,3 +100,15 @@ class Scope:
             None if track is None else hex_id(track), self.camera, source, start_s, end_s,
             clearest_s, rounded(box), round(times_s[0], 3), start, end, **more,
         )  # fmt: skip
+
+
+def _on_timeline(one: Placed, windows: Sequence[Span], is_on_clock: bool) -> Iterator[Span]:
+    """Recordings that overlap on the clock lie end to end on the timeline."""
+    origin_s = (one.clock_s or 0.0) if is_on_clock else 0.0
+    for window in windows:
+        start_s, end_s = (
+            max(window.start_s - origin_s, 0),
+            min(window.end_s - origin_s, one.duration_s),
+        )
+        if start_s <= end_s:
+            yield Span(one.axis_s + start_s, one.axis_s + end_s)

@@ -71,7 +71,7 @@ CREATE INDEX events_by_track ON events (track_id);
 CREATE INDEX recordings_by_content ON recordings (content_id);
 CREATE INDEX tracks_by_id ON tracks (id);
 CREATE INDEX tracks_by_number ON tracks (number);
-CREATE INDEX tracks_by_place ON tracks (segment_id, tiles, has_travelled, id, traits);
+CREATE INDEX tracks_by_place ON tracks (segment_id, start_s, tiles, has_travelled, id, traits);
 CREATE TABLE labels (
     track_id INTEGER PRIMARY KEY,
     label TEXT,

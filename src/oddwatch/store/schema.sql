@@ -79,7 +79,7 @@ CREATE TABLE tracks (
 ) WITHOUT ROWID;
 CREATE INDEX tracks_by_id ON tracks (id);
 CREATE INDEX tracks_by_number ON tracks (number);
-CREATE INDEX tracks_by_place ON tracks (segment_id, tiles, has_travelled, id, traits);
+CREATE INDEX tracks_by_place ON tracks (segment_id, start_s, tiles, has_travelled, id, traits);
 
 CREATE TABLE labels (
     track_id INTEGER PRIMARY KEY,

@@ -14,7 +14,7 @@ _BY_PLACE = "CROSS JOIN tracks INDEXED BY tracks_by_place ON segment_id = segmen
 
 
 def track_ids(store: Store, camera: str, span: Span, tiles: int, label: str | None) -> list[int]:
-    """Those that may match, in the order of their recordings. `span` is on the timeline."""
+    """Those that may match, in the order that they begin. `span` is on the timeline."""
     if label is None:
         source, test = f"{_SEGMENTS} {_BY_PLACE}", "has_travelled AND ?5 IS NULL"
     else:
@@ -23,7 +23,7 @@ def track_ids(store: Store, camera: str, span: Span, tiles: int, label: str | No
             CROSS JOIN recordings ON recording_id = recordings.id"""
         test = "label = ?5"
     query = f"""SELECT json_group_array(id) FROM (SELECT tracks.id FROM {source}
-        WHERE {_WITHIN} AND tiles & ?4 AND {test} ORDER BY position)"""
+        WHERE {_WITHIN} AND tiles & ?4 AND {test} ORDER BY position, tracks.start_s)"""
     (ids,) = store.execute(query, (camera, span.start_s, span.end_s, tiles, label)).fetchone()
     return list(dict.fromkeys(msgspec.json.decode(ids)))
 
@@ -79,3 +79,18 @@ def unnamed_tracks(store: Store, named_by: str | None = None) -> Iterator[int]:
 def lacks_tracks(store: Store, camera: str) -> bool:
     query = f"SELECT 1 FROM {_SEGMENTS} WHERE camera = ? AND NOT has_all_tracks"
     return bool(store.execute(query, (camera,)).fetchone())
+
+
+def analysed_spans(store: Store, camera: str) -> Iterator[sqlite3.Row]:
+    """Each recording's stretches that have results, in order; NULLs for one that has none.
+
+    A watch's outages are no footage, and are left out.
+    """
+    return store.execute(
+        """SELECT recordings.id, hours.start_s, hours.end_s FROM recordings
+        LEFT JOIN segments ON recording_id = recordings.id
+        LEFT JOIN hours ON segment_id = segments.id
+        WHERE camera = ? AND (survey NOT NULL OR wanted != '[]')
+        ORDER BY position, hours.start_s""",
+        (camera,),
+    )

@@ -143,8 +143,9 @@ class Outbox:
         start_s, cooldown_s = _start_s(event), self._config.cooldown_s
         if event.kind == UNUSUAL and not self._config.is_scheduled(event.start_time):
             return "suppressed: outside the schedule", 0.0
-        if start_s - self._alerted_s.get(_like(event), -math.inf) >= cooldown_s:
-            self._alerted_s[_like(event)] = start_s
+        alerted_s = self._alerted_s.get(_like(event), -math.inf)
+        if abs(start_s - alerted_s) >= cooldown_s:  # a later event may have been named first
+            self._alerted_s[_like(event)] = max(start_s, alerted_s)
             return WAITING, 0.0
         if event.kind in (UNUSUAL, DISK_FULL):
             return _COOLING, 0.0

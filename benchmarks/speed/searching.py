@@ -1,5 +1,6 @@
 """`find` over a million tracks, against scanning a minute."""
 
+import time
 from functools import partial
 
 import numpy as np
@@ -24,7 +25,7 @@ QUESTIONS = {
         "line": "0.5,0.3 0.5,1", "start": "2027-01-09T12:00Z", "end": "2027-01-09T13:00Z",
     },
     "`--line`, across the street, all month": {"line": "0.5,0.3 0.5,1", "limit": 100},
-    "`--like`": {"like": hex_id(5)},
+    "`--like`": {"like": hex_id(KINDS - 1)},
     "`--what`": {"what": "bicycle"},
 }  # fmt: skip
 
@@ -74,8 +75,9 @@ def measure() -> dict:
     )
     rows = {}
     for name, question in QUESTIONS.items():
-        found = oddwatch.find(folder, **question)
-        seconds = seconds_of(partial(oddwatch.find, folder, **question), 3)
+        began_s, found = time.perf_counter(), oddwatch.find(folder, **question)
+        if (seconds := time.perf_counter() - began_s) < 2:
+            seconds = seconds_of(partial(oddwatch.find, folder, **question), 3)
         rows[name] = [sum(found.counts.values()) or len(found), seconds]
     rows["The first, as a command, with its start-up"] = [50, commands["find"].seconds]
     return {"scan_s": commands["scan"].seconds, "rows": rows}

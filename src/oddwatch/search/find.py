@@ -17,7 +17,7 @@ from oddwatch.search.changes import Picturing, change_matches
 from oddwatch.search.paths import directions_of
 from oddwatch.search.query import Corners, Found, Match, Query
 from oddwatch.search.scope import Scope
-from oddwatch.search.tracks import most_like, track_matches
+from oddwatch.search.tracks import count_crossings, most_like, track_matches
 from oddwatch.store import events
 from oddwatch.store.alterations import picture_of
 from oddwatch.store.cameras import camera_names
@@ -81,11 +81,12 @@ def answer(store: Store, query: Query, picturing: Picturing) -> Found:
         raise UsageError(" ".join([f"No footage lies {period}.", *unsearched[:1]]))
 
     found = Found(list(islice(matches, limit)), notes=notes + unsearched)
+    found.has_more = next(matches, None) is not None
     if line := query.corners("line"):
-        every = chain(found.matches, () if query.like else matches)
-        counts = Counter(match.direction for match in every)
+        counts = Counter(str(match.direction) for match in found)
+        if found.has_more and not query.like:
+            counts = sum((count_crossings(scope, query) for scope in scopes), Counter())
         found.counts = {direction: counts[direction] for direction in directions_of(line)}
-    found.has_more = sum(found.counts.values()) > len(found) or next(matches, None) is not None
     if query.like is None:
         found.matches.sort(key=lambda match: (cameras.index(match.camera), match.axis_s))
     return found

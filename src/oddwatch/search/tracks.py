@@ -1,5 +1,6 @@
 """Finding tracks: by area, line, name and likeness."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import batched
 
@@ -10,24 +11,40 @@ from oddwatch.search.paths import Meetings, Points, bounds_of, crossings, visits
 from oddwatch.search.query import Match, Query
 from oddwatch.search.scope import Scope
 from oddwatch.store.labels import labels_of
-from oddwatch.store.searching import all_traits, parts_of, track_ids
+from oddwatch.store.searching import all_traits, parts_of, tracks_named, tracks_near
 
 _BATCH = 1000
 _ALL_TILES = -1
 _LINE_PIECES = 16
-_MOST_RANKED = 50_000  # past so many, nothing is like anything
+_MOST_RANKED = 20_000  # past so many, nothing is like anything
 
 
 def track_matches(scope: Scope, query: Query) -> Iterator[Match]:
-    """Roughly in order of time."""
+    """In the order that their tracks begin, and by time within each batch."""
+    for batch in batched(_candidates(scope, query), _BATCH, strict=False):
+        yield from sorted(_matches(scope, query, batch), key=lambda match: match.axis_s)
+
+
+def count_crossings(scope: Scope, query: Query) -> Counter[str]:
+    """Several times quicker than making each a match."""
+    counts: Counter[str] = Counter()
+    for batch in batched(_candidates(scope, query), _BATCH, strict=False):
+        if met := _meetings(scope, query, batch):
+            counts.update(met.directions.tolist())
+    return counts
+
+
+def _candidates(scope: Scope, query: Query) -> Iterator[int]:
     area, line, tiles = query.corners("area"), query.corners("line"), _ALL_TILES
     if line:
         tiles = tiles_of([(x, y, x, y) for x, y in np.linspace(line[0], line[1], _LINE_PIECES)])
     elif area:
         tiles = tiles_of([bounds_of(area)])
-    ids = track_ids(scope.store, scope.camera, scope.span, tiles, query.what)
-    for batch in batched(ids, _BATCH, strict=False):
-        yield from sorted(_matches(scope, query, batch), key=lambda match: match.axis_s)
+    place, seen = (scope.store, scope.camera, scope.span), set()
+    for track in tracks_named(*place, query.what) if query.what else tracks_near(*place, tiles):
+        if track not in seen:
+            seen.add(track)
+            yield track
 
 
 def most_like(scope: Scope, query: Query, track: int, traits: bytes) -> Iterator[Match]:
@@ -47,16 +64,17 @@ def most_like(scope: Scope, query: Query, track: int, traits: bytes) -> Iterator
 def _matches(scope: Scope, query: Query, ids: Sequence[int]) -> list[Match]:
     labels = labels_of(scope.store, ids)
     ids = [track for track in ids if query.what in (None, labels.get(track))]
+    met = _meetings(scope, query, ids)
+    return scope.matches(met, labels) if met else []
+
+
+def _meetings(scope: Scope, query: Query, ids: Sequence[int]) -> Meetings | None:
     if not (parts := parts_of(scope.store, scope.camera, ids)):
-        return []
-    met = _meetings(Points.of(parts), query)
-    return scope.matches(met.at(scope.covers(met.starts.axis_s, met.ends_s)), labels)
-
-
-def _meetings(points: Points, query: Query) -> Meetings:
-    area, line = query.corners("area"), query.corners("line")
-    met = visits(points, area) if area else whole_tracks(points)
-    if not line:
-        return met
-    crossed = crossings(points, line)
-    return crossed.at(np.isin(crossed.starts.track, met.starts.track))
+        return None
+    points, area, line = Points.of(parts), query.corners("area"), query.corners("line")
+    met = (
+        crossings(points, line) if line else visits(points, area) if area else whole_tracks(points)
+    )
+    if line and area:
+        met = met.at(np.isin(met.starts.track, visits(points, area).starts.track))
+    return met.at(scope.covers(met.starts.axis_s, met.ends_s))

@@ -10,22 +10,23 @@ from oddwatch.video.frames import Span
 
 _SEGMENTS = "recordings CROSS JOIN segments ON recording_id = recordings.id"
 _WITHIN = "camera = ?1 AND axis_s <= ?3 AND axis_s + duration_s >= ?2"
-_BY_PLACE = "CROSS JOIN tracks INDEXED BY tracks_by_place ON segment_id = segments.id"
 
 
-def track_ids(store: Store, camera: str, span: Span, tiles: int, label: str | None) -> list[int]:
-    """Those that may match, in the order that they begin. `span` is on the timeline."""
-    if label is None:
-        source, test = f"{_SEGMENTS} {_BY_PLACE}", "has_travelled AND ?5 IS NULL"
-    else:
-        source = """labels CROSS JOIN tracks ON tracks.id = track_id
-            CROSS JOIN segments ON segment_id = segments.id
-            CROSS JOIN recordings ON recording_id = recordings.id"""
-        test = "label = ?5"
-    query = f"""SELECT json_group_array(id) FROM (SELECT tracks.id FROM {source}
-        WHERE {_WITHIN} AND tiles & ?4 AND {test} ORDER BY position, tracks.start_s)"""
-    (ids,) = store.execute(query, (camera, span.start_s, span.end_s, tiles, label)).fetchone()
-    return list(dict.fromkeys(msgspec.json.decode(ids)))
+def tracks_near(store: Store, camera: str, span: Span, tiles: int) -> Iterator[int]:
+    """Those that travelled, once for each part, as they begin. `span` is on the timeline."""
+    segments = f"SELECT segments.id FROM {_SEGMENTS} WHERE {_WITHIN} ORDER BY position, start_s"
+    query = """SELECT id FROM tracks INDEXED BY tracks_by_place
+        WHERE segment_id = ? AND tiles & ? AND has_travelled ORDER BY start_s"""
+    for (segment_id,) in store.execute(segments, (camera, span.start_s, span.end_s)):
+        yield from (row[0] for row in store.execute(query, (segment_id, tiles)))
+
+
+def tracks_named(store: Store, camera: str, span: Span, label: str) -> Iterator[int]:
+    query = f"""SELECT tracks.id FROM labels CROSS JOIN tracks ON tracks.id = track_id
+        CROSS JOIN segments ON segment_id = segments.id
+        CROSS JOIN recordings ON recording_id = recordings.id
+        WHERE {_WITHIN} AND label = ?4 ORDER BY position, tracks.start_s"""
+    return (row[0] for row in store.execute(query, (camera, span.start_s, span.end_s, label)))
 
 
 def parts_of(store: Store, camera: str, ids: Sequence[int]) -> list[tuple[int, int, float, bytes]]:

@@ -171,3 +171,14 @@ def test_relearning_sets_the_old_views_zones_aside_and_can_be_undone(tmp_path, m
         reviewing.undo_relearn(drive.store, "drive")
         assert drive.show(0, 13, scenarios.runner(1), 6)
         assert page_settings(drive.store, "drive").zones == zones
+
+
+def test_an_anomaly_that_keeps_coming_keeps_alerting(tmp_path, model, monkeypatch):
+    monkeypatch.setattr("oddwatch.live.adapting.UPDATE_EVERY_S", 1.0)
+    lap = [picture for picture, _ in DAY.film(scenarios.runner(8), 14)]
+    with driveway(tmp_path, model=str(model)) as drive:
+        pictures = ((picture, n / DAY.fps) for n, picture in enumerate(lap * 20 + lap[:35] * 8))
+        assert len(drive.push(MONDAY_S + 12 * 3600, pictures)) == 20
+    before, after = (oddwatch.load_model(path) for path in (model, tmp_path / "drive.model"))
+    assert after.profile.calibration.held_out_s > before.profile.calibration.held_out_s + 200
+    assert after.scales["speed"].level < 1.1 * before.scales["speed"].level

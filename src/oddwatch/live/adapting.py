@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddwatch.analysis.health import ViewCollector
-from oddwatch.arrays import Pixels
+from oddwatch.arrays import Array, Pixels
 from oddwatch.detectors.contract import Detector, Observation
-from oddwatch.events.samples import Condition, Sample
+from oddwatch.events.samples import RELEASE_LEVEL, Condition, Sample
 from oddwatch.live.learners import Learner
 from oddwatch.model.calibration import Calibration
 from oddwatch.model.model import Model
@@ -21,7 +21,8 @@ LASTING_S = 300.0  # an event that goes on this long is how things now are
 UPDATE_EVERY_S = 120.0
 _DELAY_S = 4.0  # an anomaly, or camera trouble, begins before it is noticed
 _STRETCH_FRAMES = 60
-_MAX_RISE = 1.25
+_PLAIN = 1.25  # times the alarm level
+_AROUND_S = 2.0
 _MAX_RAW_ROWS = 30_000
 
 
@@ -52,8 +53,8 @@ class Adapter:
         """`unusual` is None if the frame is ordinary, and otherwise the cues that are raised."""
         in_trouble = sample.condition >= Condition.COVERED
         if sample.raw and not in_trouble:
-            # The model has not seen these frames, so they are held out. Alarms stay in, because
-            # a tail without them would lower the alarm level a little with every update.
+            # The model has not seen these frames, so they are held out. Slight alarms stay in,
+            # because a tail without them would lower the alarm level a little with every update.
             self._raw.append(sample.raw)
         if in_trouble or unusual is not None:
             self._break_off()
@@ -81,9 +82,8 @@ class Adapter:
         profile, keep = model.profile, math.exp(-self._seconds / MEMORY_S)
         if not self._raw or (state := self._learner.updated(model.state, keep)) is None:
             return model
-        # Capped, so that only alarms that keep coming can raise the level, and slowly.
-        caps = [math.inf, *(_MAX_RISE * scale.level for scale in model.scales.values())]
-        recent = Calibration.of(np.minimum(self._raw, caps), self._detector.cues)
+        levels = [scale.level for scale in model.scales.values()]
+        recent = Calibration.of(_without_plain_anomalies(self._raw, levels), self._detector.cues)
         faded_views = (replace(view, weight=view.weight * keep) for view in profile.views)
         profile = replace(
             profile,
@@ -110,3 +110,18 @@ class Adapter:
             part, start_s, end_s = self._recent.popleft()
             self._learner.add(part)
             self._seconds += end_s - start_s
+
+
+def _without_plain_anomalies(rows: list[list[float]], levels: list[float]) -> Array:
+    """Or one that keeps coming would raise the alarm level until it no longer alerts."""
+    table = np.array(rows)
+    times_s, ratios = table[:, 0], (table[:, 1:] / levels).max(axis=1)
+    spells = np.cumsum(ratios < RELEASE_LEVEL)
+    is_plain = np.zeros(len(table), bool)
+    for spell in np.unique(spells[ratios > _PLAIN]):
+        first_s, last_s = times_s[spells == spell][[0, -1]]
+        is_plain |= (times_s > first_s - _AROUND_S) & (times_s < last_s + _AROUND_S)
+    table[is_plain, 1:] = np.median(table[:, 1:], axis=0).clip(
+        max=np.multiply(levels, RELEASE_LEVEL)
+    )
+    return table

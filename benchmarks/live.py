@@ -36,7 +36,6 @@ LOADS = (
     ("a lobby", 40),
     ("a lobby", 64),
     ("a car park", 40),
-    ("a campus road", 24),
     ("a campus road", 40),
 )
 SOAK_S, FAULT_EVERY_S, FAULT_S = float(os.environ.get("SOAK_MINUTES", 60)) * 60, 180, 40

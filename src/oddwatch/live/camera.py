@@ -33,7 +33,7 @@ from oddwatch.wording import format_length
 _LOST_AFTER_S = TIMEOUT_S
 _PAUSE_AFTER_CRASH_S = 2.0
 _REPORT_EVERY_S = 1.0
-_LATE_S, _LATE_PER_STEP, _LONGEST_STEP_S = 0.5, 3.0, 0.9
+_LATE_S, _HALF_RATE_STEP_S = 1.5, 0.15
 _READER_HUNG_S = 60.0  # longer than any attempt to connect, and the pause after it
 log = logging.getLogger(__name__)
 
@@ -185,10 +185,9 @@ class LiveCamera:
             self._failure = self._loss = ""
 
     def _must_drop(self, captured: Captured) -> bool:
-        """Under overload, evenly fewer frames keep both the tracks and the alerts' delay."""
-        late_s = time.monotonic() - captured.queued_s
-        step_s = min(late_s / _LATE_PER_STEP, _LONGEST_STEP_S) if late_s > _LATE_S else 0.0
-        return 0 < captured.time_s - self._analysed_s < step_s and not captured.follows_break
+        """Under overload, every second frame. With any fewer, a runner cannot be followed."""
+        is_late = time.monotonic() - captured.queued_s > _LATE_S and not captured.follows_break
+        return is_late and 0 < captured.time_s - self._analysed_s < _HALF_RATE_STEP_S
 
     def _recover(self, error: Exception) -> None:
         is_expected = isinstance(error, OddwatchError | OSError)

@@ -174,7 +174,7 @@ def soak() -> dict:
             f"{alerted} of {loops} runners alerted on the steady camera; {len(due & published)} of "
             f"{len(due)} alerts also reached MQTT; {len(outages)} outages recorded"
         ),
-        "Memory in each quarter of it": f"{', '.join(f'{mb:.0f}' for mb in quarters)} MB",
+        "Memory in the course of it": f"{', '.join(f'{mb:.0f}' for mb in quarters)} MB",
     }
 
 

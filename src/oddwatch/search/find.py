@@ -67,7 +67,7 @@ def answer(store: Store, query: Query, picturing: Picturing) -> Found:
     notes: list[str] = []
     if query.what is not None:
         query = replace(query, what=_label_meant(store, query.what, notes))
-    limit, matches = query.limit, iter(list[Match]())
+    limit = query.limit
     if query.like is not None:
         track, home, traits = _example(store, query.like)
         scopes = [Scope(store, query.camera or home, query)]

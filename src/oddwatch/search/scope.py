@@ -17,10 +17,8 @@ from oddwatch.store.database import Store, clock_of
 from oddwatch.store.gaps import FootageGap
 from oddwatch.store.recordings import Placed, placed_recordings
 from oddwatch.store.searching import analysed_spans
-from oddwatch.video.frames import Span, hull, merged
+from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Span, hull, merged
 from oddwatch.wording import format_position
-
-_LEAST_HOLE_S = 2.5
 
 
 class Scope:
@@ -66,7 +64,7 @@ class Scope:
             source, _, origin_s, duration_s = self.placed[recording_id]
             at_s, spans = 0.0, [row[1:] for row in rows if row[1] is not None]
             for start_s, end_s in (*spans, (duration_s, duration_s)):
-                if start_s - at_s > _LEAST_HOLE_S and self.covers(
+                if start_s - at_s > MAX_FRAME_INTERVAL_S and self.covers(
                     origin_s + at_s + 0.1, origin_s + start_s - 0.1
                 ):
                     first, last = format_position(at_s), format_position(start_s)

@@ -72,9 +72,10 @@ def _meetings(scope: Scope, query: Query, ids: Sequence[int]) -> Meetings | None
     if not (parts := parts_of(scope.store, scope.camera, ids)):
         return None
     points, area, line = Points.of(parts), query.corners("area"), query.corners("line")
-    met = (
-        crossings(points, line) if line else visits(points, area) if area else whole_tracks(points)
-    )
-    if line and area:
-        met = met.at(np.isin(met.starts.track, visits(points, area).starts.track))
+    if line:
+        met = crossings(points, line)
+        if area:
+            met = met.at(np.isin(met.starts.track, visits(points, area).starts.track))
+    else:
+        met = visits(points, area) if area else whole_tracks(points)
     return met.at(scope.covers(met.starts.axis_s, met.ends_s))

@@ -26,16 +26,15 @@ _LIVE_FLICKER = 0.3
 
 
 class Meter:
-    """Measures one unbroken run of pictures: every frame cheaply, and a appearance now and then."""
+    """Measures one unbroken run of pictures, cheaply."""
 
     def __init__(self) -> None:
-        self.appearance: Appearance | None = None
         self.flicker = self.moving_share = 0.0
         self._before: Pixels | None = None
         self._slot = -math.inf
 
     def push(self, pixels: Pixels, time_s: float) -> bool:
-        """Whether there is a new appearance."""
+        """Whether it is time to look at the picture's appearance again."""
         moving_share = self.moving_share
         if self._before is not None:
             difference = cv2.absdiff(pixels, self._before)
@@ -44,9 +43,7 @@ class Meter:
             self.moving_share = cv2.countNonZero(moving) / pixels.size
         self._before = pixels
         slot, self._slot = self._slot, time_s // _APPEARANCE_EVERY_S
-        if is_new := slot != self._slot or self.moving_share > _UPHEAVAL_SHARE > moving_share:
-            self.appearance = Appearance.at(pixels)
-        return is_new
+        return slot != self._slot or self.moving_share > _UPHEAVAL_SHARE > moving_share
 
 
 class ViewCollector:
@@ -55,19 +52,21 @@ class ViewCollector:
     def __init__(self) -> None:
         self.views: list[View] = []
         self._meter = Meter()
+        self._latest: Pixels | None = None
         self._flickers: list[float] = []
         self._viewed_s = -math.inf
 
     def push(self, pixels: Pixels, time_s: float) -> None:
-        self._meter.push(to_grey(pixels), time_s)
+        if self._meter.push(grey := to_grey(pixels), time_s):
+            self._latest = grey
         self._flickers.append(self._meter.flicker)
         if (
-            self._meter.appearance
+            self._latest is not None
             and len(self._flickers) > 8
             and abs(time_s - self._viewed_s) > _VIEW_EVERY_S
         ):
             flicker = sorted(self._flickers)[len(self._flickers) // 4]
-            self.views.append(View.of(self._meter.appearance, flicker))
+            self.views.append(View.of(Appearance.at(self._latest), flicker))
             self._flickers, self._viewed_s = [], time_s
 
 
@@ -83,7 +82,7 @@ class Health:
 
     @property
     def brightness(self) -> int:
-        return round(self._meter.appearance.brightness) if self._meter.appearance else 0
+        return round(self._recent_light[-1]) if self._recent_light else 0
 
     @property
     def is_active(self) -> bool:
@@ -95,9 +94,10 @@ class Health:
         return self._suspected_s if self._seen else math.inf
 
     def push(self, pixels: Pixels, time_s: float) -> Condition:
-        if self._meter.push(pixels, time_s) and self._meter.appearance:
-            self._seen = self._condition_of(self._meter.appearance)
-            self._recent_light.append(self._meter.appearance.brightness)
+        if self._meter.push(pixels, time_s):
+            appearance = Appearance.at(pixels)
+            self._seen = self._condition_of(appearance)
+            self._recent_light.append(appearance.brightness)
         is_frozen = self._freeze.push(
             pixels, time_s, flicker=self._meter.flicker, moving_share=self._meter.moving_share,
             expects_noise=self._expects_flicker,

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Box, Grid
+from oddwatch.arrays import Array, Box, Grid, Indices, Pixels, Table
 from oddwatch.events.samples import Sample
 from oddwatch.features.boxes import area, covered, intersection, overlap
-from oddwatch.features.cells import cells_of, grow
+from oddwatch.features.cells import cells_around, grow
 from oddwatch.features.tracker import MAX_UNSEEN_S, Position, Tracked, track_id
+from oddwatch.kernels.kernel import kernel
 
 _REGION_LEVEL = 0.45  # a region reaches as far as this share of its peak
 _PEAK_CELLS = 5  # a peak is the highest of so many cells across
@@ -31,25 +32,21 @@ class RegionFinder:
 
         An exact map gives the box itself; any other is blurred, so its thing's box is better.
         """
+        grid = np.require(grid, np.float32, "CW")  # a detector of the user's own may give any kind
         owners, (rows, columns) = self._owners_of(grid.shape), grid.shape
         _, peak, _, (x, y) = cv2.minMaxLoc(grid)
         peaks = None
         while True:
             owner = int(owners[y, x])
-            is_own = (owners == owner) | (owners == 0) | is_exact
-            strong = ((grid >= _REGION_LEVEL * peak) & is_own).view(np.uint8)
-            left, top, width, height = cv2.floodFill(strong, None, (x, y), (2,), flags=8)[3]
-            box = left / columns, top / rows, (left + width) / columns, (top + height) / rows
+            left, top, right, bottom = cells = _strong_cells(grid, owners, x, y, is_exact)
+            box = left / columns, top / rows, right / columns, bottom / rows
             track, fitted, is_whole = self._on_track(owner, box)
             yield peak, track, box if is_exact else fitted
             if lowest > peak:
                 return
             if peaks is None:
                 peaks = grid * (grid >= grow(grid, _PEAK_CELLS))
-            near = np.s_[max(top - 2, 0) : top + height + 2, max(left - 2, 0) : left + width + 2]
-            peaks[near][is_own[near]] = 0
-            if is_whole:
-                peaks[owners == owner] = 0
+            _clear(peaks, owners, owner, *cells, is_exact, is_whole)
             _, peak, _, (x, y) = cv2.minMaxLoc(peaks)
             if peak < lowest:
                 return
@@ -73,14 +70,73 @@ class RegionFinder:
         if self._owners is None:
             positions, cells, _ = self._tracked
             owners = np.zeros(shape if cells is None else cells.shape, np.uint8)
-            for number, position in sorted(enumerate(positions, 1), key=lambda p: -area(p[1].box)):
-                owners[cells_of(position.box, owners.shape, _MARGIN_CELLS)] = number
+            if boxes := [position.box for position in positions]:
+                largest_first = sorted(range(len(boxes)), key=lambda at: -area(boxes[at]))
+                _fill_boxes(owners, np.array(boxes, float), np.array(largest_first))
             if cells is not None:
                 cv2.copyTo(cells, cells, owners)
             self._owners = owners
         if self._owners.shape != shape:
             return cv2.resize(self._owners, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         return self._owners
+
+
+@kernel
+def _fill_boxes(owners: Pixels, boxes: Table, order: Indices) -> None:
+    for at in order:
+        left, top, right, bottom = cells_around(
+            boxes[at], len(owners), owners.shape[1], _MARGIN_CELLS
+        )
+        for y in range(top, bottom):
+            for x in range(left, right):
+                owners[y, x] = at + 1
+
+
+@kernel
+def _strong_cells(
+    grid: Grid, owners: Pixels, x: int, y: int, is_exact: bool
+) -> tuple[int, int, int, int]:
+    """The box of the strong cells that join this peak, and are no other thing's."""
+    rows, columns = grid.shape
+    owner, level = owners[y, x], np.float32(_REGION_LEVEL * grid[y, x])
+    is_reached, waiting = np.zeros(grid.shape, np.uint8), np.empty(grid.size + 1, np.intp)
+    left, top, right, bottom = x, y, x + 1, y + 1
+    waiting[0], count = y * columns + x, 1
+    while count:
+        count -= 1
+        row, column = divmod(waiting[count], columns)
+        left, right = min(left, column), max(right, column + 1)
+        top, bottom = min(top, row), max(bottom, row + 1)
+        for y in range(max(row - 1, 0), min(row + 2, rows)):
+            for x in range(max(column - 1, 0), min(column + 2, columns)):
+                is_own = is_exact or owners[y, x] == owner or not owners[y, x]
+                if is_own and grid[y, x] >= level and not is_reached[y, x]:
+                    is_reached[y, x], waiting[count] = 1, y * columns + x
+                    count += 1
+    return left, top, right, bottom
+
+
+@kernel
+def _clear(
+    peaks: Grid,
+    owners: Pixels,
+    owner: int,
+    left: int,
+    top: int,
+    right: int,
+    bottom: int,
+    is_exact: bool,
+    is_whole: bool,
+) -> None:
+    """The peaks that belong to a region: those near its box, or anywhere on its whole thing."""
+    rows, columns = peaks.shape
+    for y in range(max(top - 2, 0), min(bottom + 2, rows)):
+        for x in range(max(left - 2, 0), min(right + 2, columns)):
+            if is_exact or owners[y, x] == owner or not owners[y, x]:
+                peaks[y, x] = 0
+    for y in range(rows * is_whole):
+        for x in range(columns):
+            peaks[y, x] = np.float32(0) if owners[y, x] == owner else peaks[y, x]
 
 
 def strong_part(grid: Grid) -> Box:

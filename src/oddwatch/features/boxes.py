@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 
 from oddwatch.arrays import Box
@@ -41,6 +41,21 @@ def grown(box: Box, margin: float) -> Box:
     return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
 
 
+def meets_any(box: Box, others: Iterable[Box]) -> bool:
+    left, top, right, bottom = box
+    return any(b[0] < right and left < b[2] and b[1] < bottom and top < b[3] for b in others)
+
+
+def toward(first: Box, second: Box, share: float) -> Box:
+    left, top, right, bottom = first
+    return (
+        left + share * (second[0] - left),
+        top + share * (second[1] - top),
+        right + share * (second[2] - right),
+        bottom + share * (second[3] - bottom),
+    )
+
+
 def rounded(box: Sequence[float]) -> Box:
     return round(box[0], 3), round(box[1], 3), round(box[2], 3), round(box[3], 3)
 
@@ -50,7 +65,7 @@ def box_at(path: Sequence[Point], time_s: float) -> Box:
     after = bisect(path, time_s, key=itemgetter(0))
     (from_s, first), (to_s, second) = path[max(after - 1, 0)], path[min(after, len(path) - 1)]
     share = (time_s - from_s) / (to_s - from_s) if to_s > from_s else 0.0
-    return rounded([a + share * (b - a) for a, b in zip(first, second, strict=True)])
+    return rounded(toward(first, second, share))
 
 
 def shifted(path: Sequence[Point], by_s: float) -> tuple[Point, ...]:

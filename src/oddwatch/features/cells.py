@@ -1,11 +1,14 @@
 """The grid of places, and small operations on it."""
 
+import math
 from functools import lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Box, Grid
+from oddwatch.arrays import Array, Box, Grid, Indices, Labels, Pixels, Values
+from oddwatch.kernels.kernel import inner
 
 CELL_PX = 4
 
@@ -20,8 +23,6 @@ def shrink(image: Array, times: int = 2) -> Array:
 
 
 def box_mean(grid: Array, size: int) -> Grid:
-    if grid.ndim == 3:  # with four channels, a third quicker than cv2.blur
-        return cv2.sepFilter2D(grid, -1, _even_weights(size), _even_weights(size))
     return cv2.blur(grid, (size, size))
 
 
@@ -45,23 +46,14 @@ def magnitude(x: Grid, y: Grid) -> Grid:
 
 def median(values: Array) -> float:
     """Several times quicker than np.median on small arrays."""
-    return float(np.partition(values, values.size // 2, axis=None)[values.size // 2])
-
-
-@lru_cache
-def coordinates(rows: int, columns: int) -> Array:
-    """Each cell's own (x, y), as cv2.remap takes them."""
-    return np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))).astype(np.float32)
+    flat = values.flatten()
+    flat.partition(flat.size // 2)
+    return float(flat[flat.size // 2])
 
 
 @lru_cache
 def _square(size: int) -> Array:
     return np.ones((size, size), np.uint8)
-
-
-@lru_cache
-def _even_weights(size: int) -> Array:
-    return np.full(size, 1 / size, np.float32)
 
 
 def enlarge(cells: Array) -> Array:
@@ -79,15 +71,43 @@ def ramp(value: float, low: float, high: float) -> float:
     return min(max((value - low) / (high - low), 0.0), 1.0)
 
 
-def cells_of(box: Box, shape: tuple[int, ...], margin: int = 0) -> Cells:
-    rows, columns = shape
-    left, top, right, bottom = box
+@inner
+def cells_around(box: Values, rows: int, columns: int, margin: int) -> tuple[int, int, int, int]:
+    """A box of frame fractions in cells, with a margin, and within the grid."""
     return (
-        slice(max(round(top * rows) - margin, 0), round(bottom * rows) + margin),
-        slice(max(round(left * columns) - margin, 0), round(right * columns) + margin),
+        max(round(box[0] * columns) - margin, 0),
+        max(round(box[1] * rows) - margin, 0),
+        min(round(box[2] * columns) + margin, columns),
+        min(round(box[3] * rows) + margin, rows),
     )
 
 
 def box_of(cells: Cells, shape: tuple[int, ...]) -> Box:
     (down, across), (rows, columns) = cells, shape
     return across.start / columns, down.start / rows, across.stop / columns, down.stop / rows
+
+
+@inner
+def ranked(counts: Indices, rank: int) -> int:
+    """The value that has this place in order, given how often each occurs."""
+    value = 0
+    while rank >= counts[value]:
+        rank -= counts[value]
+        value += 1
+    return value
+
+
+@inner
+def clipped(value: float, low: float, high: float) -> Any:
+    """In single precision, of which a vector holds twice as many."""
+    return min(max(np.float32(value), np.float32(low)), np.float32(high))
+
+
+def parts_of(mask: Pixels) -> tuple[int, Labels]:
+    """The connected parts: how many there are with the background, and each cell's."""
+    return cv2.connectedComponents(mask)
+
+
+@inner
+def length(right: float, down: float) -> float:
+    return math.sqrt(right * right + down * down)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Grid, Pixels
+from oddwatch.arrays import Array, Flags, Grid, Indices, Labels, Pixels
 from oddwatch.features.alterations import Alteration, EarlierPictures, close_up
-from oddwatch.features.cells import Cells, above, box_of, enlarge, grow, magnitude, median, shrink
+from oddwatch.features.cells import Cells, box_of, grow, median, parts_of
 from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.features.picture import Picture
+from oddwatch.features.slopes import compare, renew, slopes_of
+from oddwatch.kernels.kernel import kernel
 
 _CHECK_EVERY_S, _IDLE_CHECK_EVERY_S = 0.25, 0.5
 _STILL_S = 1.0
@@ -25,7 +27,6 @@ _MIN_CELLS, _MIN_SIDE, _MIN_FILL, _MAX_SHARE = 10, 3, 0.15, 0.3
 _MIN_EDGES, _MIN_EDGE_RATIO = 1.5, 2.0
 _STRONG_EDGES = 12.0
 _MIN_VISITED = 0.1
-_TURN, _EDGE = 9.0, 6.0  # on the log scale
 _UPRIGHT_RATIO = 1.4
 _CARRIED_S, _MIN_CARRIER = 0.15, 6
 
@@ -41,7 +42,7 @@ class Changes:
 
     def __init__(self, first: Picture, time_s: float) -> None:
         shape = first.cells.shape
-        self._at_rest, self._earlier = _slopes(first.half), EarlierPictures(first.grey, time_s)
+        self._at_rest, self._earlier = slopes_of(first.half), EarlierPictures(first.grey, time_s)
         self.alterations: list[Alteration] = []  # that came to light in the latest frame
         self._origin_s, self._checked_s = time_s, 0.0
         # For each cell: when its latest disturbance began and ended, and how long it was seen
@@ -57,9 +58,7 @@ class Changes:
     def step(self, now: Picture, changed: Pixels, moving: Pixels, time_s: float) -> list[Change]:
         now_s, self.alterations = time_s - self._origin_s, []
         if cv2.hasNonZero(changed):
-            cells = np.flatnonzero(changed.view(bool))
-            self._first_s.put(cells[now_s - self._last_s.take(cells) > _STILL_S], now_s)
-            self._last_s.put(cells, now_s)
+            _disturb(self._first_s, self._last_s, changed, now_s)
         if cv2.hasNonZero(moving):
             self._is_visited |= grow(moving, 5).view(bool)
         is_idle = not self._is_visited.any()
@@ -91,25 +90,23 @@ class Changes:
         self._opening_frames += _SHOWN_FRAMES + 1
 
     def _check(self, now: Picture, now_s: float) -> None:
-        slopes, is_still = _slopes(now.half), self._last_s <= now_s - _STILL_S
-        new, lost, differs = _compare(slopes, self._at_rest)
-        near = grow(differs, 4)
-        count, labels, stats, _ = cv2.connectedComponentsWithStats(near)
-        blobs, sizes = np.asarray(labels, np.intp), stats[:, cv2.CC_STAT_AREA]
-        is_pending = np.bincount(blobs[~is_still], minlength=count) > 0.02 * sizes
+        slopes, is_still = slopes_of(now.half), self._last_s <= now_s - _STILL_S
+        new, lost, differs = compare(slopes, self._at_rest)
+        count, blobs = parts_of(grow(differs, 4))
+        sizes, restless = _tally(count, blobs, is_still)
+        is_pending = restless > 0.02 * sizes
         for blob in np.flatnonzero(~is_pending & (sizes > 3 * _MIN_CELLS)).tolist():
-            if blob:
-                own = (blobs == blob) & differs.view(bool)
-                is_pending[blob] = self._judge(own, new, lost, now_s)
-                if not is_pending[blob]:
-                    self._note_alteration(own, np.maximum(new, lost), now, now_s)
-        is_settled = np.where(near, ~is_pending.take(blobs), is_still)
-        self._rested_s += np.float32(now_s - self._checked_s) * (is_settled & (near == 0))
+            own = (blobs == blob) & differs.view(bool)
+            is_pending[blob] = self._judge(own, new, lost, now_s)
+            if not is_pending[blob]:
+                self._note_alteration(own, np.maximum(new, lost), now, now_s)
+        is_near, elapsed_s = blobs > 0, now_s - self._checked_s
+        is_settled = (is_near & ~is_pending.take(blobs)) | (is_still > is_near)
+        self._rested_s += np.float32(elapsed_s) * (is_settled > is_near)
         self._rested_s[is_settled & differs.view(bool)] = 0
-        cv2.copyTo(slopes, enlarge(is_settled & (near > 0)), self._at_rest)
         # Elsewhere slowly, or a shadow that creeps in would become a thing that can be removed.
-        follow = (now_s - self._checked_s) / max(min(now_s, _FOLLOW_S), now_s - self._checked_s)
-        cv2.accumulateWeighted(slopes, self._at_rest, follow, enlarge(is_settled))
+        follow = np.float32(elapsed_s / max(min(now_s, _FOLLOW_S), elapsed_s))
+        renew(self._at_rest, slopes, np.maximum(is_near, follow) * is_settled)
         self._is_visited &= ~is_settled
         self._arrived_s *= ~is_settled
 
@@ -170,6 +167,29 @@ class Changes:
         return bool(came >= _MIN_CARRIER), bool(went >= _MIN_CARRIER)
 
 
+@kernel
+def _disturb(first_s: Grid, last_s: Grid, changed: Pixels, now_s: float) -> None:
+    for y in range(changed.shape[0]):
+        for x in range(changed.shape[1]):
+            if changed[y, x]:
+                if np.float32(now_s) - last_s[y, x] > _STILL_S:
+                    first_s[y, x] = now_s
+                last_s[y, x] = now_s
+
+
+@kernel
+def _tally(count: int, blobs: Labels, is_still: Flags) -> tuple[Indices, Indices]:
+    """For each blob, its cells and those that are not still. The background counts none."""
+    sizes, restless = np.zeros(count, np.intp), np.zeros(count, np.intp)
+    for y in range(blobs.shape[0]):
+        for x in range(blobs.shape[1]):
+            blob = blobs[y, x]
+            if blob:
+                sizes[blob] += 1
+                restless[blob] += not is_still[y, x]
+    return sizes, restless
+
+
 def _is_solid(own: Array) -> bool:
     _, _, width, height = cv2.boundingRect(own.view(np.uint8))
     least = max(_MIN_CELLS, _MIN_FILL * width * height)
@@ -180,23 +200,3 @@ def _strong_part(own: Array, edges: Grid, strength: float) -> Cells:
     """The thing without its shadow."""
     left, top, width, height = cv2.boundingRect((own & (edges >= strength / 2)).view(np.uint8))
     return slice(top, top + height), slice(left, left + width)
-
-
-def _slopes(half: Pixels) -> Array:
-    """Right, down and their length, which light does not alter. Unlike brightness, they can be
-    renewed cell by cell with no seam.
-    """
-    right, down = (cv2.Sobel(half, cv2.CV_32F, x, 1 - x, scale=0.25) for x in (1, 0))
-    return cv2.merge((right, down, magnitude(right, down)))
-
-
-def _compare(slopes: Array, earlier: Array) -> tuple[Grid, Grid, Pixels]:
-    """For each cell, the edges that are new, those that are lost, and whether it differs."""
-    now, then = cv2.extractChannel(slopes, 2), cv2.extractChannel(earlier, 2)
-    right, down, _ = cv2.split(slopes - earlier)
-    # An edge that is only a little stronger, or has shifted a little, is the same edge.
-    new = np.maximum(now - 1.3 * grow(then, 3), 0)
-    lost = np.maximum(then - 1.3 * grow(now, 3), 0)
-    has_turned = magnitude(right, down) > _TURN + 0.6 * np.maximum(now, then)
-    differs = (has_turned | (new + lost > _EDGE)).view(np.uint8) * np.uint8(255)
-    return shrink(new, 1), shrink(lost, 1), above(shrink(differs, 1), 100, 1)

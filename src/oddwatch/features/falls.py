@@ -1,7 +1,6 @@
 """Noticing a thing that was upright, and is now low and still. It needs no model.
 
-A thing's outline is no guide here, because it takes in the place that the thing has just left.
-Its body is taken to be where it last stirred. Lengths are in cells, or in upright heights.
+A thing's body is taken to be where it last stirred. Lengths are in cells, or in upright heights.
 """
 
 from collections import deque
@@ -13,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oddwatch.arrays import Array, Pixels
-from oddwatch.features.cells import CELL_PX, Cells, cells_of, ramp
+from oddwatch.features.bodies import Body, bodies_of
+from oddwatch.features.cells import Cells, ramp
 from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.features.planes import Planes
 from oddwatch.features.tracker import MAX_UNSEEN_S, Tracked
@@ -31,21 +31,7 @@ _STOPPED = 0.4  # of the speed at which it sank
 _PLAIN_FALL_S, _DOUBTFUL_FALL_S = 0.1, 2.5  # for how long it must be low and still
 _NOT_YET = 0.6  # how low a thing counts as until then
 _LONGEST_S = MAX_DWELL_S - 5
-_AREA, _HEIGHT = attrgetter("area"), attrgetter("height")
-
-
-class _Body(NamedTuple):
-    time_s: float
-    left: int
-    top: int
-    width: int
-    height: int
-    area: int
-    velocity: complex  # right + down * 1j, in cells a second
-
-    @property
-    def cells(self) -> Cells:
-        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+_HEIGHT, _SINKING = attrgetter("height"), attrgetter("sinking")
 
 
 class Low(NamedTuple):
@@ -56,7 +42,7 @@ class Low(NamedTuple):
 
 @dataclass
 class _Lying:
-    body: _Body
+    body: Body
     solid: Array  # which of the body's cells were foreground
     stirred_s: float
 
@@ -99,14 +85,12 @@ class Falls:
 
     def _follow(self, planes: Planes, stirs: Array, tracked: Tracked, time_s: float) -> None:
         """A fall may lose a thing its track, so its posture outlasts that."""
-        (positions, owners, _), bodies = tracked, {}
-        for number, position in enumerate(positions, 1):
-            assert owners is not None
-            cells = cells_of(position.box, stirs.shape, 2)
-            body = _body(planes, stirs[cells] & (owners[cells] == number), cells, time_s)
-            if body or position.track in self._postures:
-                bodies[position.track] = body
-                self._postures.setdefault(position.track, _Posture()).seen_s = time_s
+        bodies = bodies_of(planes, stirs, tracked, time_s)
+        for track in (position.track for position in tracked.positions):
+            if track in bodies and track not in self._postures:
+                self._postures[track] = _Posture()
+            if posture := self._postures.get(track):
+                posture.seen_s = time_s
         self._postures = {
             track: posture
             for track, posture in self._postures.items()
@@ -115,7 +99,7 @@ class Falls:
         for track, posture in self._postures.items():
             posture.add(bodies.get(track), time_s)
 
-    def _land(self, body: _Body, height: int, solid: Array) -> None:
+    def _land(self, body: Body, height: int, solid: Array) -> None:
         """A body that is still settling takes the place of its earlier self."""
         others, since_s = [], body.time_s
         for one in self._lying:
@@ -131,28 +115,30 @@ class _Posture:
     """Of one thing."""
 
     def __init__(self) -> None:
-        self.bodies: deque[_Body] = deque()
+        self.bodies: deque[Body] = deque()
         self.height = 0  # when upright; known once it has been wide
         self.seen_s = 0.0
-        self._uprights: deque[_Body] = deque()
-        self._latest: deque[_Body] = deque()
-        self._lows: list[_Body] = []
+        self._uprights: deque[Body] = deque()
+        self._largest: deque[Body] = deque()  # of late; each is larger than all after it
+        self._lows: list[Body] = []
 
-    def add(self, body: _Body | None, time_s: float) -> None:
+    def add(self, body: Body | None, time_s: float) -> None:
         """With too little stirring, it is where it was."""
-        for recent, span_s in (
-            (self.bodies, _UPRIGHT_WITHIN_S),
-            (self._uprights, _UPRIGHT_WITHIN_S),
-            (self._latest, _LATEST_S),
-        ):
-            while len(recent) > (recent is self.bodies) and time_s - recent[0].time_s > span_s:
-                recent.popleft()
-        if not body or body.area < _MIN_STIRRING * max(map(_AREA, self._latest), default=0):
-            body = _Body(time_s, *self.bodies[-1][1:6], 0j)
-        self.bodies.append(body)
-        self._latest.append(body)
-        if body.height >= max(_MIN_HEIGHT, _UPRIGHT_RATIO * body.width):
-            self._uprights.append(body)
+        bodies, uprights, largest = self.bodies, self._uprights, self._largest
+        while len(bodies) > 1 and time_s - bodies[0].time_s > _UPRIGHT_WITHIN_S:
+            bodies.popleft()
+        while uprights and time_s - uprights[0].time_s > _UPRIGHT_WITHIN_S:
+            uprights.popleft()
+        while largest and time_s - largest[0].time_s > _LATEST_S:
+            largest.popleft()
+        if not body or (largest and body.area < _MIN_STIRRING * largest[0].area):
+            body = Body(time_s, *bodies[-1][1:6])
+        bodies.append(body)
+        while largest and largest[-1].area <= body.area:
+            largest.pop()
+        largest.append(body)
+        if body.height >= _MIN_HEIGHT and body.height >= _UPRIGHT_RATIO * body.width:
+            uprights.append(body)
 
     def lowness(self, planes: Planes, stirs: Array, solid: Array) -> float:
         now, lows, self._lows = self.bodies[-1], self._lows, []
@@ -173,12 +159,10 @@ class _Posture:
         sunk *= 1 - ramp(np.count_nonzero(stirs[over]) / now.area, 0.15, 0.4)
         # A group that parts, or a thing that leaves by the bottom, shrinks at an even pace.
         since = [body for body in self.bodies if body.time_s >= upright.time_s - 0.3]
-        sinking = max(
-            v.imag + min(abs(v.real), max(v.imag, 0)) for v in (b.velocity for b in since)
-        )
+        sinking = max(map(_SINKING, since))
         plain = ramp(sinking / height, *_SINKING_PER_S) * ramp(height, *_PLAIN_HEIGHT)
-        plain *= ramp(_fastest_drop_per_s(since) / height, *_DROP_PER_S)
-        has_stopped = abs(now.velocity) < _STOPPED * max(sinking, 0.3 * height)
+        plain = plain and plain * ramp(_fastest_drop_per_s(since) / height, *_DROP_PER_S)
+        has_stopped = now.speed < _STOPPED * max(sinking, 0.3 * height)
         if sunk * flat >= _LOW and has_stopped:
             self._lows = [b for b in lows if _apart(b, now) < _STILL * height] + [now]
             still_s = now.time_s - self._lows[0].time_s + 0.01
@@ -192,7 +176,7 @@ class _Posture:
                 return 1.0
         return _NOT_YET * sunk * plain * (1 + flat) / 2
 
-    def _upright(self) -> _Body | None:
+    def _upright(self) -> Body | None:
         """The latest body that stood at about its full height."""
         if len(self._uprights) < 2:
             return None
@@ -200,29 +184,11 @@ class _Posture:
         return next(body for body in reversed(self._uprights) if body.height >= 0.8 * tall)
 
 
-def _fastest_drop_per_s(bodies: list[_Body]) -> float:
+def _fastest_drop_per_s(bodies: list[Body]) -> float:
     pairs = combinations(bodies[:25], 2)
     return max(((b.top - a.top) / max(b.time_s - a.time_s, 0.7) for a, b in pairs), default=0.0)
 
 
-def _apart(first: _Body, second: _Body) -> float:
+def _apart(first: Body, second: Body) -> float:
     across = first.left - second.left + (first.width - second.width) / 2
     return max(abs(across), abs(first.top + first.height - second.top - second.height))
-
-
-def _body(planes: Planes, stirs: Array, cells: Cells, time_s: float) -> _Body | None:
-    """`stirs` covers `cells`."""
-    y, x = np.nonzero(stirs)
-    if len(y) < 4:
-        return None
-    across, down, stray = sorted(x.tolist()), y.tolist(), len(y) // 20
-    left, top = across[stray], down[stray]
-    width, height = across[-1 - stray] + 1 - left, down[-1 - stray] + 1 - top
-    moving = stirs & planes.moving[cells]
-    flow = complex(
-        planes.right_px_per_s[cells][moving].sum(), planes.down_px_per_s[cells][moving].sum()
-    )
-    velocity = flow / max(int(moving.sum()), len(y) / 3) / CELL_PX
-    return _Body(
-        time_s, cells[1].start + left, cells[0].start + top, width, height, len(y), velocity
-    )

@@ -11,7 +11,8 @@ import numpy as np
 
 from oddwatch.arrays import Array, Grid, Pixels
 from oddwatch.features.cells import Cells, above, box_mean, edges, enlarge, grow, shrink, wear
-from oddwatch.features.shadows import shadows
+from oddwatch.features.shadows import is_beyond_shade, shadows
+from oddwatch.kernels.kernel import kernel
 
 # What stays this long becomes background, which bounds how much of the past a frame depends on.
 MAX_DWELL_S = 45.0
@@ -92,13 +93,11 @@ class Foreground:
         difference = picture - self._background
         light = _light_change(difference, claimed)
         difference -= light
-        differs = above(np.abs(difference), _CONTRAST).astype(np.uint8)
-        self.share = shrink(differs, 1) * (claimed & _is_outlined(difference))
-        self.is_shadow = shadows(difference, above(self.share, 0, 1))
-        # A passer-by costs a bag a moment; a web or a crowd that never rests gains nothing.
+        differs, is_sharp, is_deep = _contrasts(difference, edges(difference))
+        self.share = shrink(differs, 1) * (claimed & _is_outlined(is_sharp))
+        self.is_shadow = shadows(is_deep, above(self.share, 0, 1))
         restless = grow(changed, 3)
-        gained_s = restless * np.float32(-2 * elapsed_s) + np.float32(elapsed_s)
-        self.dwell_s = np.maximum(self.dwell_s + gained_s, 0) * (self.share > _PRESENT)
+        _dwell(self.dwell_s, self.share, restless, elapsed_s)
 
         self._since_check_s += elapsed_s
         if self._since_check_s >= _CHECK_EVERY_S:
@@ -110,9 +109,7 @@ class Foreground:
             self._absorb(picture, (self.share > 0) & (grow(changed, 5) == 0) & ~self._was_there)
         if cv2.countNonZero(self.share) > _MAX_FOREGROUND * self.share.size:
             self._absorb(picture, np.ones(self.share.shape, bool))
-        # Hidden background cannot be seen, but the light on it changes like that around it.
-        cv2.copyTo(self._background + light, enlarge((self.share | restless) > 0), picture)
-        cv2.accumulateWeighted(picture, self._background, follow)
+        _follow(self._background, picture, light, self.share | restless, follow)
 
     def _not_objects(self, picture: Array, differs: Array, things: Sequence[Cells]) -> Array:
         """An object brings its own outline. The hole left by one that has gone takes one away.
@@ -140,10 +137,46 @@ class Foreground:
         self._clear_s *= ~cells
 
 
-def _is_outlined(difference: Array) -> Array:
+@kernel
+def _contrasts(difference: Grid, its_edges: Grid) -> tuple[Pixels, Pixels, Pixels]:
+    """255 in the pixels that differ, in those on a sharp edge, and in those that are no shade."""
+    differs = np.empty(difference.shape, np.uint8)
+    is_sharp, is_deep = np.empty(difference.shape, np.uint8), np.empty(difference.shape, np.uint8)
+    for y in range(difference.shape[0]):
+        for x in range(difference.shape[1]):
+            size = abs(difference[y, x])
+            least = np.float32(_MIN_OUTLINE) + np.float32(_OUTLINE_SHARE) * size
+            differs[y, x] = 255 * (size > _CONTRAST)
+            is_sharp[y, x] = 255 * (its_edges[y, x] > least)
+            is_deep[y, x] = 255 * is_beyond_shade(difference[y, x])
+    return differs, is_sharp, is_deep
+
+
+@kernel
+def _dwell(dwell_s: Grid, share: Pixels, restless: Pixels, elapsed_s: float) -> None:
+    """A passer-by costs a bag a moment; a web or a crowd that never rests gains nothing."""
+    step_s, none_s = np.float32(elapsed_s), np.float32(0)
+    for y in range(share.shape[0]):
+        for x in range(share.shape[1]):
+            stayed_s = dwell_s[y, x] + (-step_s if restless[y, x] else step_s)
+            dwell_s[y, x] = max(stayed_s, none_s) if share[y, x] > _PRESENT else none_s
+
+
+@kernel
+def _follow(background: Grid, picture: Grid, light: Grid, hidden: Pixels, share: float) -> None:
+    """Hidden background cannot be seen, but the light on it changes like that around it."""
+    is_hidden = np.empty(background.shape[1], np.uint8)
+    for y in range(background.shape[0]):
+        for x in range(hidden.shape[1]):
+            is_hidden[2 * x] = is_hidden[2 * x + 1] = hidden[y // 2, x]
+        for x in range(background.shape[1]):
+            lit, seen = light[y, x], picture[y, x] - background[y, x]
+            background[y, x] += np.float32(share) * (lit if is_hidden[x] else seen)
+
+
+def _is_outlined(is_sharp: Pixels) -> Pixels:
     """1 in the cells on or within sharp edges. A beam or a soft shadow has none."""
-    is_sharp = edges(difference) > _MIN_OUTLINE + _OUTLINE_SHARE * np.abs(difference)
-    outline = above(shrink(is_sharp.view(np.uint8) * np.uint8(255), 1), _PRESENT, 1)
+    outline = above(shrink(is_sharp, 1), _PRESENT, 1)
     return wear(grow(outline, _WIDEST_PLAIN_CELLS + 2), _WIDEST_PLAIN_CELLS)
 
 

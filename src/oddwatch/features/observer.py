@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Box, Pixels
+from oddwatch.arrays import Array, Box, Flags, Grid, Indices, Packed, Pixels
 from oddwatch.features.boxes import overlap
 from oddwatch.features.cells import box_of, grow
 from oddwatch.features.changes import Change, Changes
@@ -11,9 +11,10 @@ from oddwatch.features.falls import Falls
 from oddwatch.features.foreground import Foreground
 from oddwatch.features.motion import MotionTracker
 from oddwatch.features.picture import Picture, changed_cells, is_relit
-from oddwatch.features.planes import SHARE_STEPS, TIME_STEPS, VELOCITY_STEPS, Plane, Planes
+from oddwatch.features.planes import SHARE_STEPS, TIME_STEPS, Plane, Planes
 from oddwatch.features.stabiliser import Stabiliser
 from oddwatch.features.tracker import Position, Tracked, Tracker
+from oddwatch.kernels.kernel import kernel
 
 _NUMBERS = 30_000  # of things, within int16
 _SAME_THING = 0.35  # as an overlap
@@ -53,9 +54,8 @@ class _Run:
         tracked = self._tracker.step(planes, time_s)
         if tracked.owners is not None:
             numbers = [0, *(1 + (p.track - 1) % _NUMBERS for p in tracked.positions)]
-            packed[Plane.THING] = np.take(numbers, tracked.owners)
-            has_come = np.take([False, *(p.has_come for p in tracked.positions)], tracked.owners)
-            packed[Plane.DWELL] *= has_come
+            has_come = [False, *(position.has_come for position in tracked.positions)]
+            _pack_things(tracked.owners, np.array(numbers), np.array(has_come, np.intp), packed)
         changes = self._changes.step(now, changed, planes.moving.view(np.uint8), time_s)
         for change in changes:
             packed[Plane.CHANGE][change.cells] = 1 if change.is_new else -1
@@ -109,22 +109,33 @@ class _Run:
             self._changes.relight()
         return now, changed
 
-    def _measure(self, now: Picture, changed: Pixels, elapsed_s: float) -> Array:
-        motion, foreground = (
-            self._motion.step(now, self._before, changed, elapsed_s),
-            self._foreground,
-        )
-        # Across missing frames no flow can be followed, and whatever changed has moved.
-        arrived = changed if elapsed_s > _MISSING_FRAMES_S else motion.moving
-        foreground.step(now.half, arrived, changed, elapsed_s, self._falls.lying)
-        packed = np.zeros((len(Plane), *changed.shape), np.int16)
+    def _measure(self, now: Picture, changed: Pixels, elapsed_s: float) -> Packed:
+        packed, foreground = np.zeros((len(Plane), *changed.shape), np.int16), self._foreground
         packed[Plane.LOOK] = now.cells
-        if cv2.hasNonZero(motion.moving):
-            packed[Plane.RIGHT] = motion.right_px_per_s * VELOCITY_STEPS
-            packed[Plane.DOWN] = motion.down_px_per_s * VELOCITY_STEPS
-            packed[Plane.MOVING] = motion.moving
+        moving = self._motion.step(now, self._before, changed, elapsed_s, packed)
+        # Across missing frames no flow can be followed, and whatever changed has moved.
+        arrived = changed if elapsed_s > _MISSING_FRAMES_S else moving
+        foreground.step(now.half, arrived, changed, elapsed_s, self._falls.lying)
         if cv2.hasNonZero(foreground.share):
-            packed[Plane.FOREGROUND] = foreground.share
-            packed[Plane.DWELL] = foreground.dwell_s * TIME_STEPS
-            packed[Plane.MOVING : Plane.DWELL + 1] *= ~foreground.is_shadow
+            _pack_foreground(foreground.share, foreground.dwell_s, foreground.is_shadow, packed)
         return packed
+
+
+@kernel
+def _pack_foreground(share: Pixels, dwell_s: Grid, is_shadow: Flags, packed: Packed) -> None:
+    for y in range(share.shape[0]):
+        for x in range(share.shape[1]):
+            if is_shadow[y, x]:
+                packed[Plane.MOVING, y, x] = 0
+            elif share[y, x]:
+                packed[Plane.FOREGROUND, y, x] = share[y, x]
+                packed[Plane.DWELL, y, x] = dwell_s[y, x] * np.float32(TIME_STEPS)
+
+
+@kernel
+def _pack_things(owners: Pixels, numbers: Indices, has_come: Indices, packed: Packed) -> None:
+    """Only what has come there can be said to stay."""
+    for y in range(owners.shape[0]):
+        for x in range(owners.shape[1]):
+            packed[Plane.THING, y, x] = numbers[owners[y, x]]
+            packed[Plane.DWELL, y, x] *= has_come[owners[y, x]]

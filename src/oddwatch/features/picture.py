@@ -7,14 +7,16 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Pixels
-from oddwatch.features.cells import above, box_mean, grow, median, shrink
+from oddwatch.features.cells import CELL_PX, above, box_mean, grow, ranked, shrink
+from oddwatch.features.flow import Pyramid
+from oddwatch.kernels.kernel import kernel
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 _LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
 _LIGHT_WINDOW_CELLS, _BEAM_WINDOW_CELLS = 15, 7
 MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
-_MIN_CHANGED_SHARE = 64  # of 255
+_MIN_CHANGED_PIXELS = 5  # of a cell
 _MIN_LIGHT_STEP, _RELIT_SHARE = 5, 0.18
 _MAX_STALL_S = 1.1  # one frame a second is the slowest rate
 _MIN_MOVED = 8  # pixels at half size, which evens out an encoder's touches to a repeat
@@ -37,22 +39,41 @@ class Picture:
         return shrink(self.half, 1)
 
     @cached_property
-    def detail(self) -> Pixels:
-        """The log picture without its lighting, around 128. Enough is left to track fast things."""
-        return self._unlit(_LIGHT_WINDOW_CELLS)
+    def pyramid(self) -> Pyramid:
+        """Of the log picture without its lighting. Enough is left to track fast things."""
+        return Pyramid(_unlit(self._log, box_mean(self.cells, _LIGHT_WINDOW_CELLS)))
 
     @cached_property
     def fine_detail(self) -> Pixels:
-        """The same without even a headlight's beam."""
-        return self._unlit(_BEAM_WINDOW_CELLS)
+        """The log picture without even a headlight's beam."""
+        return _unlit(self._log, box_mean(self.cells, _BEAM_WINDOW_CELLS))
 
     @cached_property
     def _log(self) -> Pixels:
         return to_log(self.grey)
 
-    def _unlit(self, window_cells: int) -> Pixels:
-        light = cv2.resize(box_mean(self.cells, window_cells), self.grey.shape[::-1])
-        return cv2.addWeighted(self._log, 1, light, -1, 128)
+
+@kernel
+def _unlit(log: Pixels, light: Pixels) -> Pixels:
+    """Around 128. `light` has a value for each cell, and is interpolated in eighths."""
+    rows, columns = light.shape
+    wide = np.empty((rows, columns * CELL_PX), np.int16)
+    for y in range(rows):
+        left = here = light[y, 0]
+        for x in range(columns):
+            right = light[y, min(x + 1, columns - 1)]
+            wide[y, 4 * x], wide[y, 4 * x + 1] = 3 * left + 5 * here, left + 7 * here
+            wide[y, 4 * x + 2], wide[y, 4 * x + 3] = 7 * here + right, 5 * here + 3 * right
+            left, here = here, right
+    unlit = np.empty(log.shape, np.uint8)
+    for y in range(rows * CELL_PX):
+        upper, lower = wide[max((y - 2) // 4, 0)], wide[min((y + 2) // 4, rows - 1)]
+        weight = np.int16(2 * ((y + 2) % 4) + 1)
+        for x in range(columns * CELL_PX):
+            quarters = (np.int16((8 - weight) * upper[x]) >> 4) + (np.int16(weight * lower[x]) >> 4)
+            level = np.int16(log[y, x] + 128 - (np.int16(quarters + 2) >> 2))
+            unlit[y, x] = min(max(level, np.int16(0)), np.int16(255))
+    return unlit
 
 
 def to_grey(pixels: Pixels) -> Pixels:
@@ -66,12 +87,41 @@ def to_log(grey: Pixels) -> Pixels:
 def changed_cells(now: Picture, before: Picture) -> Pixels:
     """1 in each cell that changed more than noise or light explain."""
     difference = cv2.absdiff(now.grey, before.grey)
-    changed = above(difference, max(MIN_CHANGE, _NOISE_MULTIPLE * median(difference[::13, ::13])))
-    cells = above(shrink(changed), _MIN_CHANGED_SHARE, 1)
-    if not cv2.countNonZero(cells):
+    level = max(MIN_CHANGE, int(_NOISE_MULTIPLE * _typical(difference)))
+    cells = _cells_over(difference, level, difference, level)
+    if not cv2.hasNonZero(cells):
         return cells
-    in_detail = above(cv2.absdiff(now.fine_detail, before.fine_detail), _MIN_DETAIL_CHANGE)
-    return above(shrink(cv2.bitwise_and(changed, in_detail)), _MIN_CHANGED_SHARE, 1)
+    in_detail = cv2.absdiff(now.fine_detail, before.fine_detail)
+    return _cells_over(difference, level, in_detail, _MIN_DETAIL_CHANGE)
+
+
+@kernel
+def _typical(difference: Pixels) -> int:
+    """The median of a sample."""
+    counts, total = np.zeros(256, np.intp), 0
+    for y in range(0, difference.shape[0], 13):
+        for x in range(0, difference.shape[1], 13):
+            counts[difference[y, x]] += 1
+            total += 1
+    return ranked(counts, total // 2)
+
+
+@kernel
+def _cells_over(first: Pixels, first_level: int, second: Pixels, second_level: int) -> Pixels:
+    """1 in each cell where enough pixels are over both levels."""
+    height, width = first.shape
+    cells = np.empty((height // CELL_PX, width // CELL_PX), np.uint8)
+    counts = np.empty(width, np.uint8)
+    first_limit, second_limit = np.uint8(min(first_level, 255)), np.uint8(min(second_level, 255))
+    for row in range(len(cells)):
+        counts[:] = 0
+        for y in range(row * CELL_PX, (row + 1) * CELL_PX):
+            for x in range(width):
+                counts[x] += (first[y, x] > first_limit) & (second[y, x] > second_limit)
+        for x in range(cells.shape[1]):
+            count = counts[4 * x] + counts[4 * x + 1] + counts[4 * x + 2] + counts[4 * x + 3]
+            cells[row, x] = np.uint8(count) >= _MIN_CHANGED_PIXELS
+    return cells
 
 
 def is_relit(now: Picture, before: Picture, changed: Pixels) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Grid
+from oddwatch.arrays import Array, Flags, Grid, Packed
 from oddwatch.features.cells import CELL_PX
 from oddwatch.video.frames import FrameSpec, size_for
 
@@ -38,12 +38,15 @@ def frame_spec(aspect: float) -> FrameSpec:
 class Planes:
     """Named views of one frame's packed planes, each unpacked when first needed."""
 
-    def __init__(self, packed: Array) -> None:
-        self._packed = packed
-        self.moving: Array = packed[Plane.MOVING] > 0
+    def __init__(self, packed: Packed) -> None:
+        self.packed = packed
+
+    @cached_property
+    def moving(self) -> Flags:
+        return np.asarray(self.packed[Plane.MOVING] > 0)
 
     def has(self, plane: Plane) -> bool:
-        return cv2.hasNonZero(self._packed[plane])
+        return cv2.hasNonZero(self.packed[plane])
 
     @cached_property
     def right_px_per_s(self) -> Grid:
@@ -59,7 +62,7 @@ class Planes:
         return self._unpacked(Plane.FOREGROUND, SHARE_STEPS)
 
     def foreground_over(self, share: float) -> Array:
-        return np.asarray(self._packed[Plane.FOREGROUND] > int(SHARE_STEPS * share))
+        return np.asarray(self.packed[Plane.FOREGROUND] > int(SHARE_STEPS * share))
 
     @cached_property
     def dwell_s(self) -> Grid:
@@ -73,7 +76,7 @@ class Planes:
     @property
     def things(self) -> Array:
         """The number of the thing that each cell belongs to, the same in every frame; or 0."""
-        return np.asarray(self._packed[Plane.THING])
+        return np.asarray(self.packed[Plane.THING])
 
     @property
     def low(self) -> Grid:
@@ -92,8 +95,8 @@ class Planes:
     @property
     def is_opening(self) -> Array:
         """For a moment early in a run, the cells that have not stirred since it began."""
-        return np.asarray(self._packed[Plane.OPENING] > 0)
+        return np.asarray(self.packed[Plane.OPENING] > 0)
 
     def _unpacked(self, plane: Plane, steps: int) -> Grid:
-        grid: Grid = self._packed[plane] * np.float32(1 / steps)
+        grid: Grid = self.packed[plane] * np.float32(1 / steps)
         return grid

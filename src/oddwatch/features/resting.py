@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddwatch.arrays import Array
+from oddwatch.arrays import Array, Box
 
 _MIN_CONTRAST = 8.0  # on the log scale
 
@@ -19,10 +19,10 @@ class Rest:
     behind: list[list[float]]
 
     @classmethod
-    def of(cls, look: Array, behind: Array, box: Array) -> Rest | None:
+    def of(cls, look: Array, behind: Array, box: Box) -> Rest | None:
         """`box` is in cells. None if the two looks are too alike to be told apart."""
         left, top, right, bottom = (
-            np.maximum(box + np.array((-1, -1, 1.5, 1.5)), 0).astype(int).tolist()
+            np.maximum(np.add(box, (-1, -1, 1.5, 1.5)), 0).astype(int).tolist()
         )
         thing, before = (grid[top:bottom, left:right].astype(float) for grid in (look, behind))
         if not thing.size or _distance(thing, before) < _MIN_CONTRAST:

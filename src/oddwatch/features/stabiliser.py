@@ -5,6 +5,7 @@ import numpy as np
 
 from oddwatch.arrays import Array, Pixels
 from oddwatch.features.cells import grow
+from oddwatch.features.flow import Pyramid, follow
 from oddwatch.features.picture import Picture
 
 _MIN_CHANGED = 0.004  # shake moves every edge, so a calmer background need not be checked
@@ -17,7 +18,7 @@ _STAY_ALERT_S = 2.0
 
 class Stabiliser:
     def __init__(self) -> None:
-        self._reference: tuple[Pixels, Array] | None = None
+        self._reference: tuple[Pyramid, Array] | None = None
         self._renew_at_s = self._alert_until_s = -np.inf
 
     def stabilise(
@@ -32,13 +33,13 @@ class Stabiliser:
             ):
                 return None
         if self._reference is None or time_s >= self._renew_at_s:
-            self._reference = before.detail, _landmarks(before.detail, busy)
+            self._reference = before.pyramid, _landmarks(before.pyramid.picture, busy)
             self._renew_at_s = time_s + _RENEW_S
-        shift = _shift(*self._reference, now.detail)
+        shift = _shift(*self._reference, now.pyramid)
         if shift is None:
             return None
         self._alert_until_s = time_s + _STAY_ALERT_S
-        matrix = np.array([[1, 0, -shift[0]], [0, 1, -shift[1]]], np.float32)
+        matrix = np.array([[1, 0, -shift.real], [0, 1, -shift.imag]], np.float32)
         size = now.grey.shape[::-1]
         return Picture(cv2.warpAffine(now.grey, matrix, size, borderMode=cv2.BORDER_REPLICATE))
 
@@ -55,16 +56,16 @@ def _landmarks(detail: Pixels, busy: Pixels) -> Array:
     return np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
 
 
-def _shift(reference: Pixels, landmarks: Array, detail: Pixels) -> Array | None:
+def _shift(reference: Pyramid, landmarks: Array, now: Pyramid) -> complex | None:
     if len(landmarks) < _MIN_LANDMARKS:
         return None
-    found, _, _ = cv2.calcOpticalFlowPyrLK(
-        reference, detail, landmarks, landmarks.copy(),
-        winSize=(16, 16), maxLevel=1, criteria=(3, 8, 0.02),
-    )  # fmt: skip
+    found, _ = follow(
+        reference, now, landmarks, landmarks.copy(), levels=2, steps=8, precision=0.02
+    )
     moves = found - landmarks
-    shift: Array = np.sort(moves, axis=0)[len(moves) // 2]
-    size = float(np.hypot(*shift))
+    shift = complex(*np.sort(moves, axis=0)[len(moves) // 2].tolist())
+    if not _MIN_SHIFT_PX < abs(shift) < _MAX_SHIFT_PX:
+        return None
     # Something large that passes close by moves many landmarks, but not all by the same amount.
-    agreeing = np.mean(np.hypot(*(moves - shift).T) < max(0.25, size / 2))
-    return shift if _MIN_SHIFT_PX < size < _MAX_SHIFT_PX and agreeing >= 0.5 else None
+    agreeing = np.abs(moves.view(np.complex64) - shift) < max(0.25, abs(shift) / 2)
+    return shift if agreeing.mean() >= 0.5 else None

@@ -56,7 +56,8 @@ class SpooledStretch(Sequence[Observation]):
             for offset in offsets:
                 file.seek(offset)
                 time_s, hour, _, kind, *shape, size = _HEADER.unpack(file.read(_HEADER.size))
-                flat = np.frombuffer(lz4.block.decompress(file.read(size)), kind.rstrip(b"\0"))
+                content = lz4.block.decompress(file.read(size), return_bytearray=True)
+                flat = np.frombuffer(content, kind.rstrip(b"\0"))
                 planes = flat.reshape([length for length in shape if length])
                 yield Observation(time_s, planes, None if hour < 0 else hour)
 

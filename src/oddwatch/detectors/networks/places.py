@@ -14,9 +14,9 @@ from oddwatch.detectors.contract import Cue, Maps, Observation, Observer, State,
 from oddwatch.detectors.networks.inputs import Input, Prepare
 from oddwatch.detectors.networks.layers import Reconstruction
 from oddwatch.detectors.scene.expectations import Expectations
+from oddwatch.detectors.scene.looks import unfamiliar
 from oddwatch.detectors.scene.measures import Measures
 from oddwatch.detectors.scene.memory import remember
-from oddwatch.detectors.scene.standing import unfamiliar
 from oddwatch.features.cells import box_mean, shrink
 from oddwatch.features.observer import PlanesObserver
 from oddwatch.features.planes import Plane, frame_spec

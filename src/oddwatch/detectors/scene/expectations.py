@@ -49,7 +49,7 @@ class Expectations:
         self.direction_share = _direction_shares(memory["direction"])
         self.direction_surprise = _surprise(
             1 / (self.direction_share * DIRECTIONS), _DIRECTION_ALLOWANCE
-        ).reshape(DIRECTIONS, -1)
+        )
         self.visits = _smooth(memory["speed"][0], 2)
         # If nothing was seen to move, nothing should be anywhere.
         self.is_path = (_smooth(memory["speed"][0], 4) > _PATH_SHARE * self.visits.max()) | (

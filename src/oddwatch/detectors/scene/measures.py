@@ -1,15 +1,17 @@
 """What is measured in each cell, the same way for learning and for scoring."""
 
+import math
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Grid
+from oddwatch.arrays import Grid, Indices, Packed, Values
 from oddwatch.detectors.contract import Observation
-from oddwatch.detectors.scene.things import Things
-from oddwatch.features.cells import grow, median, wear
-from oddwatch.features.planes import Planes
+from oddwatch.detectors.scene.things import Things, fresh_solids
+from oddwatch.features.cells import grow, length, median, wear
+from oddwatch.features.planes import VELOCITY_STEPS, Plane, Planes
+from oddwatch.kernels.kernel import kernel
 
 DIRECTIONS = 12
 LIGHT_BANDS = 6
@@ -22,41 +24,21 @@ class Measures:
     def __init__(self, observation: Observation) -> None:
         self.planes = Planes(observation.planes)
         self.hour = observation.hour
-
-    @cached_property
-    def _polar(self) -> tuple[Grid, Grid]:
-        speed, angle = cv2.cartToPolar(self.planes.right_px_per_s, self.planes.down_px_per_s)
-        return speed, angle
-
-    @cached_property
-    def cells(self) -> Array:
-        """The flat indices of the moving cells. The next four measures are for these alone."""
-        return np.flatnonzero(self.planes.moving)
-
-    @cached_property
-    def speed_px_per_s(self) -> Array:
-        return self._polar[0].take(self.cells)
+        # The flat indices of the moving cells, and measures for these alone. The direction is a
+        # compass bin, or -1 if the cell is too slow for that to mean anything.
+        self.cells, self.speed_px_per_s, self.log_speed, self.direction = _motion(
+            observation.planes
+        )
 
     @property
-    def log_speed(self) -> Array:
-        return np.asarray(np.log(self.speed_px_per_s + _SPEED_OFFSET_PX_PER_S))
-
-    @property
-    def direction(self) -> tuple[Array, Array]:
-        """The compass bin, and whether the cell is fast enough for it to mean anything."""
-        turns = self._polar[1].take(self.cells) * (DIRECTIONS / (2 * np.pi))
-        return (turns + 0.5).astype(int) % DIRECTIONS, self.speed_px_per_s > _HEADING_MIN_PX_PER_S
-
-    @property
-    def log_girth(self) -> Array:
+    def log_girth(self) -> Values:
         """How thick the moving shape is. People, even in groups, are thin beside a vehicle."""
-        solid = (self.planes.foreground > 0.5) & (self.planes.dwell_s < 2)
-        depth = cv2.distanceTransform(solid.view(np.uint8), cv2.DIST_L1, 3)
+        depth = cv2.distanceTransform(fresh_solids(self.planes.packed), cv2.DIST_L1, 3)
         return np.asarray(np.log(np.minimum(grow(depth, 7).take(self.cells), 30) + 2))
 
     @cached_property
     def things(self) -> Things:
-        return Things(self.planes, self.cells)
+        return Things.of(self.planes.packed, self.cells)
 
     @property
     def dwell_s(self) -> Grid:
@@ -76,3 +58,23 @@ class Measures:
     @property
     def look(self) -> Grid:
         return self.planes.look - self.brightness
+
+
+@kernel
+def _motion(packed: Packed) -> tuple[Indices, Values, Values, Indices]:
+    _, rows, columns = packed.shape
+    cells, direction = np.empty(rows * columns, np.intp), np.empty(rows * columns, np.intp)
+    speed, log_speed = np.empty(len(cells), np.float32), np.empty(len(cells), np.float32)
+    at = 0
+    for y in range(rows):
+        for x in range(columns):
+            if packed[Plane.MOVING, y, x]:
+                right = packed[Plane.RIGHT, y, x] / VELOCITY_STEPS
+                down = packed[Plane.DOWN, y, x] / VELOCITY_STEPS
+                cells[at], speed[at], direction[at] = y * columns + x, length(right, down), -1
+                log_speed[at] = math.log(speed[at] + np.float32(_SPEED_OFFSET_PX_PER_S))
+                if speed[at] > _HEADING_MIN_PX_PER_S:
+                    turns = math.atan2(down, right) / (2 * math.pi) + 1
+                    direction[at] = int(turns * DIRECTIONS + 0.5) % DIRECTIONS
+                at += 1
+    return cells[:at], speed[:at], log_speed[:at], direction[:at]

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array
+from oddwatch.arrays import Array, Indices, Sums, Values
 from oddwatch.detectors.contract import State, Stretch
 from oddwatch.detectors.scene.measures import DIRECTIONS, LIGHT_BANDS, Measures
 from oddwatch.features.cells import grow
 from oddwatch.features.planes import Plane, Planes
+from oddwatch.kernels.kernel import kernel
 
 STAY_LENGTHS_S = np.array([4.0, 8.0, 16.0, 32.0], np.float32)
 MIN_ACTIVE_CELLS = 6
@@ -30,7 +31,7 @@ def remember(stretches: Iterable[Stretch]) -> State:
             before = seen.planes
             if number % _LOOK_EVERY == 0:
                 look = seen.look
-                memory["look"] += (np.ones_like(look), look, look * look)
+                _add_sums(memory["look"], np.arange(look.size), look.ravel())
                 reached = _add_stays(memory, seen, reached)
         if len(stretch):
             memory["seconds"] += stretch[-1].time_s - stretch[0].time_s
@@ -73,18 +74,26 @@ def _add_activity(memory: State, seen: Measures) -> None:
     _add_sums(memory["speed"], cells, seen.log_speed)
     _add_sums(memory["girth"], cells, seen.log_girth)
     things = seen.things
-    is_whole = things.is_whole.take(things.of_cell)
+    is_whole = things.of_cell >= 0
     for name, values in (("breadth", things.log_breadth), ("rigidity", things.rigidity)):
         _add_sums(memory[name], cells[is_whole], values.take(things.of_cell[is_whole]))
-    direction, has_one = seen.direction
-    memory["direction"].reshape(DIRECTIONS, -1)[direction, cells] += has_one
+    _add_directions(memory["direction"], cells, seen.direction)
 
 
-def _add_sums(sums: Array, cells: Array, values: Array) -> None:
-    count, total, squares = sums.reshape(3, -1)
-    count[cells] += 1
-    total[cells] += values
-    squares[cells] += values * values
+@kernel
+def _add_sums(sums: Sums, cells: Indices, values: Values) -> None:
+    count, total, squares = sums[0], sums[1], sums[2]
+    for at in range(len(cells)):
+        count.flat[cells[at]] += 1
+        total.flat[cells[at]] += values[at]
+        squares.flat[cells[at]] += values[at] * values[at]
+
+
+@kernel
+def _add_directions(counts: Sums, cells: Indices, directions: Indices) -> None:
+    for at in range(len(cells)):
+        if directions[at] >= 0:
+            counts[directions[at]].flat[cells[at]] += 1
 
 
 def _add_incidents(memory: State, planes: Planes, before: Planes) -> None:

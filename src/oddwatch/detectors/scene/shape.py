@@ -4,10 +4,13 @@ import math
 
 import numpy as np
 
-from oddwatch.arrays import Array, Grid
+from oddwatch.arrays import Grid, Indices, Packed, Values
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.measures import Measures
-from oddwatch.features.cells import ramp
+from oddwatch.detectors.scene.things import index_of
+from oddwatch.features.cells import clipped, ramp
+from oddwatch.features.planes import Plane
+from oddwatch.kernels.kernel import kernel
 
 _FADE_S, _SETTLED_S = 1.0, 1.0
 _FORGET_AFTER_S = 2.0
@@ -20,41 +23,67 @@ class Shapes:
     def __init__(self, expected: Expectations) -> None:
         self._expected, self._evidence = expected, ramp(expected.learned_s, *_EVIDENCE_S)
         # By thing: its excesses averaged so far, for how long, and when it was last seen.
-        self._known: dict[int, tuple[Array, float, float]] = {}
+        self._known: dict[int, tuple[list[float], float, float]] = {}
 
     def push(self, seen: Measures, time_s: float, elapsed_s: float) -> Grid:
         """On its cells, how far each thing is from the usual, in deviations."""
-        things, cells, expected = seen.things, seen.cells, self._expected
+        things, expected = seen.things, self._expected
+        known = {n: one for n, one in self._known.items() if time_s - one[2] < _FORGET_AFTER_S}
+        self._known = known
+        if not len(things.numbers):
+            return np.zeros_like(expected.speed.mean)
         measured = (
             (expected.breadth, things.log_breadth.take(things.of_cell)),
             (expected.rigidity, things.rigidity.take(things.of_cell)),
             (expected.girth, seen.log_girth),
             (expected.speed, seen.log_speed),
         )
-        excesses = np.array(
-            [things.mean(spread.excess(v, cells).clip(-3, 5)) for spread, v in measured]
-        ).T
-        known = {n: one for n, one in self._known.items() if time_s - one[2] < _FORGET_AFTER_S}
-        settled = np.zeros_like(excesses)
-        for at in np.flatnonzero(things.is_whole).tolist():
-            number = int(things.numbers[at])
-            mean, seen_s, _ = known.get(number, (excesses[at], 0.0, 0.0))
-            seen_s += elapsed_s
-            mean = mean + (excesses[at] - mean) * max(
-                elapsed_s / seen_s, -math.expm1(-elapsed_s / _FADE_S)
-            )
-            known[number] = mean, seen_s, time_s
-            settled[at] = mean * min(seen_s / _SETTLED_S, 1)
-        self._known = known
-        breadth, rigidity, girth, speed = settled.T
-        gait = np.maximum(rigidity, -_LOOSE_WEIGHT * rigidity)  # gliding, or flailing
-        # Wheels are broad, rigid and often a little quick. What is only broad may be a group.
-        bulk = np.maximum(np.minimum(breadth, _MAX_BREADTH), girth)
-        together = (
-            bulk
-            + _GAIT_WEIGHT * np.maximum(rigidity, -1)
-            + _SPEED_WEIGHT * speed.clip(0, _MAX_SPEED)
+        columns = (
+            _mean_excess(values, usual.mean, usual.deviation, seen.cells, things.of_cell).tolist()
+            for usual, values in measured
         )
-        by_number = np.zeros(int(seen.planes.things.max()) + 1, np.float32)
-        by_number[things.numbers] = np.maximum(together, gait) * self._evidence
-        return by_number.take(seen.planes.things)
+        oddness, fade = [], -math.expm1(-elapsed_s / _FADE_S)
+        for number, *excesses in zip(things.numbers.tolist(), *columns, strict=True):
+            means, seen_s, _ = known.get(number, (excesses, 0.0, 0.0))
+            seen_s += elapsed_s
+            share = max(elapsed_s / seen_s, fade)
+            means = [mean + share * (new - mean) for mean, new in zip(means, excesses, strict=True)]
+            known[number], settled = (means, seen_s, time_s), min(seen_s / _SETTLED_S, 1)
+            oddness.append(_oddness(*(mean * settled for mean in means)) * self._evidence)
+        return _on_things(seen.planes.packed, things.numbers, np.array(oddness, np.float32))
+
+
+def _oddness(breadth: float, rigidity: float, girth: float, speed: float) -> float:
+    gait = max(rigidity, -_LOOSE_WEIGHT * rigidity)  # gliding, or flailing
+    # Wheels are broad, rigid and often a little quick. What is only broad may be a group.
+    bulk = max(min(breadth, _MAX_BREADTH), girth)
+    quickness = _SPEED_WEIGHT * min(max(speed, 0), _MAX_SPEED)
+    return max(bulk + _GAIT_WEIGHT * max(rigidity, -1) + quickness, gait)
+
+
+@kernel
+def _mean_excess(
+    values: Values, mean: Grid, deviation: Grid, cells: Indices, of_cell: Indices
+) -> Values:
+    """For each thing, over its moving cells."""
+    sums, sizes, count = np.zeros(len(cells), np.float32), np.zeros(len(cells), np.intp), 0
+    for at in range(len(cells)):
+        own = of_cell[at]
+        if own >= 0:
+            cell, count = cells[at], max(count, own + 1)
+            sums[own] += clipped((values[at] - mean.flat[cell]) / deviation.flat[cell], -3, 5)
+            sizes[own] += 1
+    for own in range(count):
+        sums[own] /= sizes[own]
+    return sums[:count]
+
+
+@kernel
+def _on_things(packed: Packed, numbers: Indices, values: Values) -> Grid:
+    things, grid = packed[Plane.THING], np.zeros(packed.shape[1:], np.float32)
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            at = index_of(numbers, things[y, x])
+            if at >= 0:
+                grid[y, x] = values[at]
+    return grid

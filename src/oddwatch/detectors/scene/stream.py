@@ -1,4 +1,4 @@
-"""Scoring: each frame's surprises, accumulated over time along the flow."""
+"""Scoring: a map for each cue, from each frame's planes."""
 
 import math
 
@@ -7,19 +7,17 @@ import numpy as np
 
 from oddwatch.arrays import Array, Grid
 from oddwatch.detectors.contract import Maps, Observation
+from oddwatch.detectors.scene.carried import Carried, Carrier
 from oddwatch.detectors.scene.expectations import Expectations
+from oddwatch.detectors.scene.looks import found_there
 from oddwatch.detectors.scene.measures import Measures
 from oddwatch.detectors.scene.shape import Shapes
-from oddwatch.detectors.scene.standing import Standing, found_there
-from oddwatch.features.cells import CELL_PX, box_mean, coordinates, magnitude
+from oddwatch.detectors.scene.standing import Standing
+from oddwatch.features.cells import box_mean, clipped, length, parts_of
 from oddwatch.features.planes import RATE_HZ, Plane, Planes
+from oddwatch.kernels.kernel import kernel
 
-# What is carried along the flow, four to an array because OpenCV warps that many at once.
-_SPEED, _DIRECTION, _SOLID, _PLACE = range(4)
-_RIGHT, _DOWN, _PACE = range(3)
-_FADE_S = np.array([[0.35, 0.6, 0.6, 0.6], [1.5, 1.5, 1.5, 1.5]], np.float32)
 _FORGET_AFTER_S = 3.0
-_SPEED_ALLOWANCE, _MAX_EXCESS = 0.4, 4.1
 _LYING_GROWS_S = 2.0
 # Leaves and webs move a lot and get nowhere.
 _WANDERING, _STRAIGHT = 0.3, 0.6  # distance covered over distance moved
@@ -36,10 +34,10 @@ class SceneStream:
         self._expected = expected
         self._standing = Standing(expected)
         self._shapes = Shapes(expected)
-        self._carried: list[Array] = []
+        self._carrier = Carrier(expected)
         self._time_s: float | None = None
         self._moved_s = self._scattered_s = -math.inf
-        self._frames, self._step_s = 0, math.inf
+        self._frames = 0
 
     def push(self, observation: Observation) -> Maps:
         seen, time_s = Measures(observation), observation.time_s
@@ -53,11 +51,11 @@ class SceneStream:
         if time_s - self._moved_s < _FORGET_AFTER_S:
             maps |= self._motion_maps(seen, elapsed_s)
         else:
-            self._carried = []
+            self._carrier.grids = None
         if seen.planes.has(Plane.FOREGROUND):
             maps["stay"] = seen.dwell_s / self._expected.usual_stay_s
         if (standing := self._standing.push(seen, elapsed_s)) is not None:
-            maps["standing"] = standing * (1 - self._walking())
+            maps["standing"] = self._unless_walking(standing)
         if (found := found_there(seen, self._expected)) is not None:
             maps["standing"] = np.maximum(found, maps.get("standing", 0))
         return maps | self._incident_maps(seen.planes)
@@ -74,79 +72,52 @@ class SceneStream:
             maps["appeared"], maps["removed"] = np.maximum(change, 0), np.maximum(-change, 0)
         return maps
 
-    def _walking(self) -> Grid | float:
+    def _unless_walking(self, standing: Grid) -> Grid:
         """A slow group fidgets too, but gets somewhere."""
-        if not self._carried:
-            return 0.0
-        right, down, pace, _ = cv2.split(box_mean(self._carried[1], 13))
-        straightness = magnitude(right, down) / (pace + _MIN_PACE_PX_PER_S)
-        return np.asarray(_WALKING_DISCOUNT * ((straightness - 0.4) / 0.4).clip(0, 1))
+        if (carried := self._carrier.grids) is None:
+            return standing
+        travel = (box_mean(grid, 13) for grid in carried[Carried.RIGHT :])
+        return standing * (1 - _WALKING_DISCOUNT * _straightness(*travel, 0.4, 0.8))
 
     def _motion_maps(self, seen: Measures, elapsed_s: float) -> dict[str, Grid]:
-        self._carry(seen, elapsed_s)
-        surprises, travel = self._carried
-        speed, direction, solid, place = cv2.split(box_mean(surprises, 5))
-        right, down, pace, _ = cv2.split(box_mean(travel, 5))
-        straightness = magnitude(right, down) / (pace + _MIN_PACE_PX_PER_S)
-        travels = ((straightness - _WANDERING) / (_STRAIGHT - _WANDERING)).clip(0, 1)
-        speed = (2 * speed + box_mean(cv2.extractChannel(surprises, _SPEED), 3)) / 3  # small things
-        speed *= (1 + travels) / 2  # violent enough motion counts even on the spot
+        carried = self._carrier.push(seen, elapsed_s, self._frames)
+        right, down, pace = (box_mean(grid, 5) for grid in carried[Carried.RIGHT :])
+        travels = _straightness(right, down, pace, _WANDERING, _STRAIGHT)
+        # The narrow mean is for small things. Violent enough motion counts even on the spot.
+        wide, narrow = (box_mean(carried[Carried.SPEED], size) for size in (5, 3))
+        speed = cv2.addWeighted(wide, 1 / 3, narrow, 1 / 6, 0) * (1 + travels)
         maps = {
             "speed": speed,
-            "direction": direction * travels,
-            "presence": box_mean(place, 3) * travels,
+            "direction": box_mean(carried[Carried.DIRECTION], 5) * travels,
+            "presence": box_mean(box_mean(carried[Carried.PLACE], 5), 3) * travels,
         }
         if stillness := self._expected.stillness(seen):
-            maps["timing"] = box_mean(solid, 3) * travels * stillness
+            maps["timing"] = box_mean(box_mean(carried[Carried.SOLID], 5), 3) * travels * stillness
         if _is_scattering(speed, right, down):
             self._scattered_s = self._moved_s
         if self._moved_s - self._scattered_s < _SCATTER_LASTS_S:
             maps["scatter"] = speed * _SCATTER_LEAD
         return maps
 
-    def _carry(self, seen: Measures, elapsed_s: float) -> None:
-        planes = seen.planes
-        rows, columns = planes.moving.shape
-        velocity = cv2.merge((planes.right_px_per_s, planes.down_px_per_s))
-        origins = cv2.scaleAdd(velocity, -elapsed_s / CELL_PX, coordinates(rows, columns))
-        # At the start there is no past to average with, and the first frames count for more.
-        # One step across a stall is no more evidence than any other, and its flow is less sure.
-        step_s, self._step_s = (
-            min(elapsed_s, 1.6 * self._step_s),
-            elapsed_s if self._frames > 1 else math.inf,
-        )
-        keep = np.exp(-step_s / _FADE_S).clip(max=1 - 1 / (self._frames + 0.5))
-        keep[0, _DIRECTION] = math.exp(
-            -step_s / _FADE_S[0, _DIRECTION]
-        )  # first flow is often wrong
-        news = self._news(seen, velocity) * (1 - keep)[:, None]
-        before = self._carried or [np.zeros((rows, columns, 4), np.float32)] * 2
-        self._carried = []
-        for carried, kept, new in zip(before, keep, news, strict=True):
-            moved = cv2.transform(
-                cv2.remap(carried, origins, None, cv2.INTER_LINEAR), np.diag(kept)
-            )
-            moved.reshape(-1, 4)[seen.cells] += new
-            self._carried.append(moved)
 
-    def _news(self, seen: Measures, velocity: Array) -> Array:
-        cells, expected = seen.cells, self._expected
-        surprises, travel = news = np.zeros((2, len(cells), 4), np.float32)
-        direction, has_one = seen.direction
-        solid = seen.planes.foreground.take(cells)
-        speed = expected.speed.excess(seen.log_speed, cells) - _SPEED_ALLOWANCE
-        surprises[:, _SPEED], surprises[:, _SOLID] = speed, solid
-        surprises[:, _DIRECTION] = expected.direction_surprise[direction, cells] * has_one
-        surprises[:, _PLACE] = expected.place_surprise.take(cells) * solid
-        surprises.clip(0, _MAX_EXCESS, out=surprises)
-        travel[:, [_RIGHT, _DOWN]] = velocity.reshape(-1, 2)[cells]
-        travel[:, _PACE] = seen.speed_px_per_s
-        return news
+@kernel
+def _straightness(right: Grid, down: Grid, pace: Grid, low: float, high: float) -> Grid:
+    """Distance covered over distance moved, from 0 at `low` to 1 at `high`."""
+    grid, start, steepness = (
+        np.empty(pace.shape, np.float32),
+        np.float32(low),
+        np.float32(1 / (high - low)),
+    )
+    for y in range(grid.shape[0]):
+        for x in range(grid.shape[1]):
+            share = length(right[y, x], down[y, x]) / (pace[y, x] + np.float32(_MIN_PACE_PX_PER_S))
+            grid[y, x] = clipped((share - start) * steepness, 0, 1)
+    return grid
 
 
 def _unless_habit(habit: Grid, cells: Array) -> Grid:
     """One factor for each connected part of the cells, since a thing may lie half in a habit."""
-    parts = np.asarray(cv2.connectedComponents(cells.view(np.uint8))[1], np.intp)
+    parts = parts_of(cells.view(np.uint8))[1]
     mean = np.bincount(parts.ravel(), habit.ravel()) / np.maximum(np.bincount(parts.ravel()), 1)
     return np.asarray(1 - np.minimum(1.5 * mean, 1).take(parts), np.float32)
 

@@ -1,0 +1,1 @@
+"""Loops that Numba compiles to machine code. It knows nothing of video."""

@@ -1,0 +1,43 @@
+"""Numba's cache of machine code, made quicker to read, and safe across upgrades."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from enum import EnumType
+from typing import Any
+
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+
+class Cache(FunctionCache):  # type: ignore[misc]
+    """Beside the source, or else in the user's cache folder, or in NUMBA_CACHE_DIR."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, which takes ten times as long."""
+        rtsys.initialize(context)
+        try:
+            return self._load_overload(signature, context)
+        except Exception:  # whatever became of the file, compiling replaces it
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):  # a full disk must not stop a watch
+            super().save_overload(signature, result)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _fingerprint(self._py_func)
+
+
+def _fingerprint(function: Callable[..., Any]) -> int:
+    """Of all that is compiled into it. Numba looks at its own file alone."""
+    code = function.__code__
+    parts: list[object] = [code.co_code, code.co_consts]
+    for used in map(function.__globals__.get, code.co_names):
+        if isinstance(used, int | float | tuple | EnumType):
+            parts.append(list(used) if isinstance(used, EnumType) else used)
+        elif source := getattr(used, "source", None):
+            parts.append(_fingerprint(source))
+    return zlib.crc32(repr(parts).encode())

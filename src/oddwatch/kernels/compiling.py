@@ -1,0 +1,68 @@
+"""From a function and its annotations to machine code."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+from numba import types
+from numba.core import event
+
+from oddwatch import arrays
+from oddwatch.kernels.cache import Cache
+
+_TYPES: dict[object, Any] = {
+    bool: types.boolean,
+    int: types.intp,
+    float: types.float64,
+    arrays.Pixels: types.uint8[:, ::1],
+    arrays.Flags: types.boolean[:, ::1],
+    arrays.Labels: types.int32[:, ::1],
+    arrays.Grid: types.float32[:, ::1],
+    arrays.Grids: types.float32[:, :, ::1],
+    arrays.Sums: types.float64[:, :, ::1],
+    arrays.Packed: types.int16[:, :, ::1],
+    arrays.Table: types.float64[:, ::1],
+    arrays.Values: types.float32[::1],
+    arrays.Indices: types.intp[::1],
+}
+# With these a loop can use vectors: a division need not check for zero, and a sum has no order.
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,
+}
+_INNER: list[Any] = []  # Numba's types refer to them only weakly
+log = logging.getLogger(__name__)
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    has_told = False
+
+    def on_start(self, _: object) -> None:
+        if not self.has_told:
+            self.has_told = True
+            log.warning("Compiling for this machine. It takes up to a minute, and is then kept.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+_NOTICE = _Notice()
+
+
+def compile_kernel(function: Callable[..., Any]) -> Any:
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder can be written, so each run compiles
+        dispatcher._cache = Cache(function)
+    hints = function.__annotations__
+    with event.install_listener("numba:compile", _NOTICE):
+        dispatcher.compile(tuple(_TYPES[hint] for name, hint in hints.items() if name != "return"))
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+def type_of_inner(function: Callable[..., Any]) -> Any:
+    _INNER.append(numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return _INNER[-1]._numba_type_

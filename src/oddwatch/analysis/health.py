@@ -10,7 +10,7 @@ from oddwatch.analysis.freezing import Freeze
 from oddwatch.arrays import Pixels
 from oddwatch.events.samples import CONFIRM_S, Condition
 from oddwatch.features.appearance import FEATURELESS_CONTRAST, Appearance, light_ratio, likeness
-from oddwatch.features.picture import to_grey
+from oddwatch.features.picture import count_over, to_grey
 from oddwatch.model.views import View
 
 _APPEARANCE_EVERY_S = 1.0
@@ -39,8 +39,7 @@ class Meter:
         if self._before is not None:
             difference = cv2.absdiff(pixels, self._before)
             self.flicker = cv2.countNonZero(difference) / pixels.size
-            _, moving = cv2.threshold(difference, _MOVING_LEVEL, 1, cv2.THRESH_BINARY)
-            self.moving_share = cv2.countNonZero(moving) / pixels.size
+            self.moving_share = count_over(difference, _MOVING_LEVEL) / pixels.size
         self._before = pixels
         slot, self._slot = self._slot, time_s // _APPEARANCE_EVERY_S
         return slot != self._slot or self.moving_share > _UPHEAVAL_SHARE > moving_share

@@ -8,7 +8,8 @@ import numpy as np
 from oddwatch.arrays import Array, Box, Grid, Indices, Pixels, Table
 from oddwatch.events.samples import Sample
 from oddwatch.features.boxes import area, covered, intersection, overlap
-from oddwatch.features.cells import cells_around, grow
+from oddwatch.features.cells import cells_around
+from oddwatch.features.neighbours import grow
 from oddwatch.features.tracker import MAX_UNSEEN_S, Position, Tracked, track_id
 from oddwatch.kernels.kernel import kernel
 
@@ -45,7 +46,7 @@ class RegionFinder:
             if lowest > peak:
                 return
             if peaks is None:
-                peaks = grid * (grid >= grow(grid, _PEAK_CELLS))
+                peaks = _peaks(grid)
             _clear(peaks, owners, owner, *cells, is_exact, is_whole)
             _, peak, _, (x, y) = cv2.minMaxLoc(peaks)
             if peak < lowest:
@@ -90,6 +91,14 @@ def _fill_boxes(owners: Pixels, boxes: Table, order: Indices) -> None:
         for y in range(top, bottom):
             for x in range(left, right):
                 owners[y, x] = at + 1
+
+
+@kernel
+def _peaks(grid: Grid) -> Grid:
+    peaks = grow(grid, _PEAK_CELLS)
+    for k in range(grid.size):
+        peaks.flat[k] = grid.flat[k] if grid.flat[k] >= peaks.flat[k] else np.float32(0)
+    return peaks
 
 
 @kernel

@@ -19,7 +19,8 @@ from oddwatch.detectors.contract import (
     Stretch,
 )
 from oddwatch.features import planes
-from oddwatch.features.cells import box_mean, shrink
+from oddwatch.features.cells import shrink
+from oddwatch.features.neighbours import box_mean
 from oddwatch.video.frames import FrameSpec
 
 

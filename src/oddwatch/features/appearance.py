@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Grid, Pixels
-from oddwatch.features.cells import box_mean, magnitude
 from oddwatch.features.picture import to_log
 
 SIZE = (96, 64)
@@ -23,10 +22,10 @@ class Appearance:
 
     @classmethod
     def at(cls, pixels: Pixels) -> Appearance:
-        fine = to_log(cv2.resize(box_mean(pixels, 2), (2 * SIZE[0], 2 * SIZE[1])))
+        fine = to_log(cv2.resize(cv2.blur(pixels, (2, 2)), (2 * SIZE[0], 2 * SIZE[1])))
         small = cv2.resize(fine, SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
         coarse = cv2.GaussianBlur(small, (7, 7), 1.5)
-        contrast = _strong(np.abs(coarse - box_mean(coarse, 9)))
+        contrast = _strong(np.abs(coarse - cv2.blur(coarse, (9, 9))))
         # The strongest edges only, because noise gives weak ones everywhere.
         sharpness = _strong(_gradient(fine.astype(np.float32))) / (_strong(_gradient(coarse)) + 1)
         return cls(outlines(small), cv2.mean(pixels)[0], contrast, sharpness)
@@ -35,7 +34,7 @@ class Appearance:
 def outlines(small: Grid) -> Grid:
     """Where the edges are, whichever side is brighter: much the same by day and by infrared."""
     edges: Grid = cv2.sqrt(_gradient(small))
-    edges -= box_mean(edges, 11)
+    edges -= cv2.blur(edges, (11, 11))
     # Horizons, kerbs and black bars lie alike in many views, so they tell none apart.
     edges -= edges.mean(axis=0)
     edges -= edges.mean(axis=1, keepdims=True)
@@ -51,7 +50,9 @@ def light_ratio(first: float, second: float) -> float:
 
 
 def _gradient(image: Grid) -> Grid:
-    return magnitude(cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1))
+    """Not by cv2.magnitude, whose last bit depends on where the arrays lie in memory."""
+    right, down = cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1)
+    return np.asarray(np.sqrt(right * right + down * down))
 
 
 def _strong(grid: Grid) -> float:

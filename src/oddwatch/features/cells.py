@@ -1,13 +1,12 @@
 """The grid of places, and small operations on it."""
 
 import math
-from functools import lru_cache
 from typing import Any
 
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Box, Grid, Indices, Labels, Pixels, Values
+from oddwatch.arrays import Array, Box, Indices, Labels, Pixels, Values
 from oddwatch.kernels.kernel import inner
 
 CELL_PX = 4
@@ -22,48 +21,11 @@ def shrink(image: Array, times: int = 2) -> Array:
     return image
 
 
-def box_mean(grid: Array, size: int) -> Grid:
-    return cv2.blur(grid, (size, size))
-
-
-def grow(grid: Array, size: int) -> Array:
-    return cv2.dilate(grid, _square(size))
-
-
-def wear(grid: Array, size: int) -> Array:
-    return cv2.erode(grid, _square(size))
-
-
-def above(image: Array, level: float, value: int = 255) -> Array:
-    return cv2.threshold(image, level, value, cv2.THRESH_BINARY)[1]
-
-
-def magnitude(x: Grid, y: Grid) -> Grid:
-    """Not cv2.magnitude, whose last bit depends on where the arrays lie in memory."""
-    length: Grid = np.sqrt(x * x + y * y)
-    return length
-
-
 def median(values: Array) -> float:
     """Several times quicker than np.median on small arrays."""
     flat = values.flatten()
     flat.partition(flat.size // 2)
     return float(flat[flat.size // 2])
-
-
-@lru_cache
-def _square(size: int) -> Array:
-    return np.ones((size, size), np.uint8)
-
-
-def enlarge(cells: Array) -> Array:
-    """Each byte twice over, then each row: a third of the time of cv2.resize."""
-    doubled: Array = cells.view(np.uint8) * np.uint16(0x0101)
-    return doubled.view(np.uint8).repeat(2, axis=0)
-
-
-def edges(picture: Array) -> Array:
-    return grow(picture, 3) - wear(picture, 3)
 
 
 def ramp(value: float, low: float, high: float) -> float:
@@ -111,3 +73,13 @@ def parts_of(mask: Pixels) -> tuple[int, Labels]:
 @inner
 def length(right: float, down: float) -> float:
     return math.sqrt(right * right + down * down)
+
+
+@inner
+def nonzero(grid: Array) -> Indices:
+    """As flat indices. It takes no branch, and so costs much the same whatever the grid holds."""
+    cells, count = np.empty(grid.size + 1, np.intp), np.uintp(0)
+    for k in range(grid.size):
+        cells[count] = k
+        count += np.uintp(grid.flat[k] != 0)
+    return cells[:count]

@@ -10,8 +10,9 @@ import numpy as np
 
 from oddwatch.arrays import Array, Flags, Grid, Indices, Labels, Pixels
 from oddwatch.features.alterations import Alteration, EarlierPictures, close_up
-from oddwatch.features.cells import Cells, box_of, grow, median, parts_of
+from oddwatch.features.cells import Cells, box_of, median, nonzero, parts_of
 from oddwatch.features.foreground import MAX_DWELL_S
+from oddwatch.features.neighbours import grow
 from oddwatch.features.picture import Picture
 from oddwatch.features.slopes import compare, renew, slopes_of
 from oddwatch.kernels.kernel import kernel
@@ -100,15 +101,14 @@ class Changes:
             is_pending[blob] = self._judge(own, new, lost, now_s)
             if not is_pending[blob]:
                 self._note_alteration(own, np.maximum(new, lost), now, now_s)
-        is_near, elapsed_s = blobs > 0, now_s - self._checked_s
-        is_settled = (is_near & ~is_pending.take(blobs)) | (is_still > is_near)
-        self._rested_s += np.float32(elapsed_s) * (is_settled > is_near)
-        self._rested_s[is_settled & differs.view(bool)] = 0
-        # Elsewhere slowly, or a shadow that creeps in would become a thing that can be removed.
-        follow = np.float32(elapsed_s / max(min(now_s, _FOLLOW_S), elapsed_s))
-        renew(self._at_rest, slopes, np.maximum(is_near, follow) * is_settled)
-        self._is_visited &= ~is_settled
-        self._arrived_s *= ~is_settled
+        # Slowly, or a shadow that creeps in would become a thing that can be removed.
+        elapsed_s = now_s - self._checked_s
+        follow = elapsed_s / max(min(now_s, _FOLLOW_S), elapsed_s)
+        shares = _renewal(blobs, is_pending.astype(np.intp), is_still, follow)
+        renew(self._at_rest, slopes, shares)
+        _settle(
+            shares, blobs, differs, elapsed_s, self._rested_s, self._arrived_s, self._is_visited
+        )
 
     def _judge(self, own: Array, new: Grid, lost: Grid, now_s: float) -> bool:
         """Report what happened to these cells. True if it is too soon to say."""
@@ -169,25 +169,50 @@ class Changes:
 
 @kernel
 def _disturb(first_s: Grid, last_s: Grid, changed: Pixels, now_s: float) -> None:
-    for y in range(changed.shape[0]):
-        for x in range(changed.shape[1]):
-            if changed[y, x]:
-                if np.float32(now_s) - last_s[y, x] > _STILL_S:
-                    first_s[y, x] = now_s
-                last_s[y, x] = now_s
+    now = np.float32(now_s)
+    for k in range(changed.size):
+        first, last, is_changed = first_s.flat[k], last_s.flat[k], changed.flat[k] > 0
+        first_s.flat[k] = now if is_changed & (now - last > _STILL_S) else first
+        last_s.flat[k] = now if is_changed else last
 
 
 @kernel
 def _tally(count: int, blobs: Labels, is_still: Flags) -> tuple[Indices, Indices]:
     """For each blob, its cells and those that are not still. The background counts none."""
     sizes, restless = np.zeros(count, np.intp), np.zeros(count, np.intp)
-    for y in range(blobs.shape[0]):
-        for x in range(blobs.shape[1]):
-            blob = blobs[y, x]
-            if blob:
-                sizes[blob] += 1
-                restless[blob] += not is_still[y, x]
+    for k in nonzero(blobs):
+        sizes[blobs.flat[k]] += 1
+        restless[blobs.flat[k]] += not is_still.flat[k]
     return sizes, restless
+
+
+@kernel
+def _renewal(blobs: Labels, is_pending: Indices, is_still: Flags, follow: float) -> Grid:
+    """How much of each cell's look at rest to renew: all if it was judged, none if it stirs."""
+    shares = np.empty(blobs.shape, np.float32)
+    for k in range(blobs.size):
+        shares.flat[k] = np.float32(follow) * np.float32(is_still.flat[k])
+    for k in nonzero(blobs):
+        shares.flat[k] = not is_pending[blobs.flat[k]]
+    return shares
+
+
+@kernel
+def _settle(
+    shares: Grid,
+    blobs: Labels,
+    differs: Pixels,
+    elapsed_s: float,
+    rested_s: Grid,
+    arrived_s: Grid,
+    is_visited: Flags,
+) -> None:
+    """A cell that is renewed has no disturbance left to explain."""
+    for k in range(blobs.size):
+        if shares.flat[k]:
+            rested = rested_s.flat[k] + np.float32(0 if blobs.flat[k] else elapsed_s)
+            rested_s.flat[k] = np.float32(0) if differs.flat[k] else rested
+            arrived_s.flat[k], is_visited.flat[k] = 0, False
 
 
 def _is_solid(own: Array) -> bool:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oddwatch.arrays import Box, Flags, Grid, Indices, Labels, Packed, Pixels, Table, Values
-from oddwatch.features.cells import CELL_PX, clipped, grow, length, parts_of
+from oddwatch.features.cells import CELL_PX, clipped, length, parts_of
+from oddwatch.features.neighbours import grow
 from oddwatch.features.planes import TIME_STEPS, VELOCITY_STEPS, Plane, Planes
 from oddwatch.kernels.kernel import inner, kernel
 

@@ -9,9 +9,19 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Grid, Pixels
-from oddwatch.features.cells import Cells, above, box_mean, edges, enlarge, grow, shrink, wear
-from oddwatch.features.shadows import is_beyond_shade, shadows
+from oddwatch.arrays import Array, Flags, Grid, Pixels
+from oddwatch.features.cells import Cells, clipped
+from oddwatch.features.neighbours import (
+    above,
+    box_mean,
+    edges,
+    grow,
+    in_cells,
+    in_pixels,
+    repeated,
+    wear,
+)
+from oddwatch.features.shadows import shadows
 from oddwatch.kernels.kernel import kernel
 
 # What stays this long becomes background, which bounds how much of the past a frame depends on.
@@ -55,12 +65,12 @@ class Foreground:
         """What was there has gone, and its hole is no thing."""
         is_gone = np.zeros(self.share.shape, bool)
         is_gone[cells] = True
-        self._absorb(half.astype(np.float32), is_gone)
+        self._absorb(half, is_gone)
 
     def relight(self, half: Pixels, before: Pixels, changed: Pixels) -> None:
         """The light was switched, and the background changes with it at once."""
         step = cv2.subtract(half, before, dtype=cv2.CV_32F)
-        cv2.copyTo(_light_change(step, changed), enlarge(grow(changed, 3)), step)
+        cv2.copyTo(_light_change(step, changed), repeated(grow(changed, 3)), step)
         self._background += step
         if cv2.meanStdDev(step)[1][0, 0] > _UNEVEN_LIGHT:
             self._unsettled_s, self._was_there = (
@@ -84,18 +94,10 @@ class Foreground:
             self._clear_s += elapsed_s
             self.is_shadow[:] = False
             return
-        picture = half.astype(np.float32)
-        # It may spread, but not far from where something moved, or it would take in a lit wall.
-        self._reached = (
-            grow(moving, 7) | changed | (self._reached & grow(above(self.share, 0, 1), 3))
-        )
-        claimed = grow(moving | (self.share > _SOLID), 3) & self._reached | (self.share > 0)
-        difference = picture - self._background
-        light = _light_change(difference, claimed)
-        difference -= light
-        differs, is_sharp, is_deep = _contrasts(difference, edges(difference))
-        self.share = shrink(differs, 1) * (claimed & _is_outlined(is_sharp))
-        self.is_shadow = shadows(is_deep, above(self.share, 0, 1))
+        claimed = _claimed(moving, changed, self.share, self._reached)
+        difference, light = _difference(half, self._background, claimed)
+        self.share, differs = _shares(difference, claimed)
+        self.is_shadow = shadows(difference, above(self.share, 0))
         restless = grow(changed, 3)
         _dwell(self.dwell_s, self.share, restless, elapsed_s)
 
@@ -104,52 +106,92 @@ class Foreground:
             self._clear_s += (self.share == 0) * np.float32(self._since_check_s)
             self._since_check_s = 0.0
             if self.dwell_s.max() > _CHECK_AFTER_S:
-                self._absorb(picture, self._not_objects(picture, differs, things))
+                self._absorb(half, self._not_objects(half, differs, things))
         if self.is_unsettled:
-            self._absorb(picture, (self.share > 0) & (grow(changed, 5) == 0) & ~self._was_there)
+            self._absorb(half, (self.share > 0) & (grow(changed, 5) == 0) & ~self._was_there)
         if cv2.countNonZero(self.share) > _MAX_FOREGROUND * self.share.size:
-            self._absorb(picture, np.ones(self.share.shape, bool))
-        _follow(self._background, picture, light, self.share | restless, follow)
+            self._absorb(half, np.ones(self.share.shape, bool))
+        _follow(self._background, half, light, self.share | restless, follow)
 
-    def _not_objects(self, picture: Array, differs: Array, things: Sequence[Cells]) -> Array:
-        """An object brings its own outline. The hole left by one that has gone takes one away.
-
-        A background seen only briefly may itself hold a person, so it gets less benefit of doubt.
-        Nor does a small shape get any: it may be a sliver of someone who is in the background.
-        """
-        shape = differs * enlarge(self.share > 0)
-        outline = (shape - wear(shape, 3)) / np.float32(255)
-        votes = (edges(picture) - edges(self._background)).clip(-_MAX_EDGE_VOTE, _MAX_EDGE_VOTE)
-        is_small = box_mean(above(self.dwell_s, _CHECK_AFTER_S, 9**2), 9) < _SMALL_CELLS
-        is_doubted = (self._clear_s <= _SETTLED_S) | (is_small & (self.dwell_s > _SETTLED_S))
-        needed = np.where(is_doubted, _MIN_VOTE, _MIN_VOTE_SETTLED)
-        lacks_outline = (
-            box_mean(shrink(outline * votes, 1) - shrink(outline, 1) * needed, 9) < -1e-3
-        )
+    def _not_objects(self, half: Pixels, differs: Pixels, things: Sequence[Cells]) -> Flags:
+        votes = _outline_votes(half.astype(np.float32), self._background, differs, self.share)
+        lacks_outline = _lacks_outline(*votes, self.dwell_s, self._clear_s)
         for thing in things:
             lacks_outline[thing] = False
         cells = (lacks_outline & (self.dwell_s > _CHECK_AFTER_S)) | (self.dwell_s > MAX_DWELL_S)
         return grow(cells.view(np.uint8), 3) > 0
 
-    def _absorb(self, picture: Array, cells: Array) -> None:
-        cv2.copyTo(picture, enlarge(cells), self._background)
-        self.share, self.dwell_s = self.share * ~cells, self.dwell_s * ~cells
-        self._clear_s *= ~cells
+    def _absorb(self, half: Pixels, cells: Flags) -> None:
+        if cells.any():
+            cv2.copyTo(half.astype(np.float32), repeated(cells.view(np.uint8)), self._background)
+            self.share, self.dwell_s = self.share * ~cells, self.dwell_s * ~cells
+            self._clear_s *= ~cells
 
 
 @kernel
-def _contrasts(difference: Grid, its_edges: Grid) -> tuple[Pixels, Pixels, Pixels]:
-    """255 in the pixels that differ, in those on a sharp edge, and in those that are no shade."""
-    differs = np.empty(difference.shape, np.uint8)
-    is_sharp, is_deep = np.empty(difference.shape, np.uint8), np.empty(difference.shape, np.uint8)
-    for y in range(difference.shape[0]):
-        for x in range(difference.shape[1]):
-            size = abs(difference[y, x])
-            least = np.float32(_MIN_OUTLINE) + np.float32(_OUTLINE_SHARE) * size
-            differs[y, x] = 255 * (size > _CONTRAST)
-            is_sharp[y, x] = 255 * (its_edges[y, x] > least)
-            is_deep[y, x] = 255 * is_beyond_shade(difference[y, x])
-    return differs, is_sharp, is_deep
+def _claimed(moving: Pixels, changed: Pixels, share: Pixels, reached: Pixels) -> Pixels:
+    """The cells that may be foreground, and on the way `reached`, those that motion has reached.
+
+    Foreground may spread, but not far from where something moved, or it would take in a lit wall.
+    """
+    near_motion, near_foreground = grow(moving, 7), grow(share, 3)
+    claimed = np.empty(share.shape, np.uint8)
+    for k in range(share.size):
+        stays = reached.flat[k] & (near_foreground.flat[k] > 0)
+        reached.flat[k] = near_motion.flat[k] | changed.flat[k] | stays
+        claimed.flat[k] = moving.flat[k] | (share.flat[k] > _SOLID)
+    claimed = grow(claimed, 3)
+    for k in range(share.size):
+        claimed.flat[k] = claimed.flat[k] & reached.flat[k] | (share.flat[k] > 0)
+    return claimed
+
+
+@kernel
+def _light_change(difference: Grid, claimed: Pixels) -> Grid:
+    """The smooth part of the difference, judged from places where nothing stands."""
+    taken, seen, free = grow(claimed, 3), in_cells(difference), np.empty(claimed.shape, np.float32)
+    for k in range(free.size):
+        free.flat[k] = np.float32(1) - np.float32(taken.flat[k])
+        seen.flat[k] *= free.flat[k]
+    seen, free = box_mean(seen, _LIGHT_WINDOW_CELLS), box_mean(free, _LIGHT_WINDOW_CELLS)
+    for k in range(free.size):
+        seen.flat[k] /= free.flat[k] + np.float32(0.02)
+    return in_pixels(seen)
+
+
+@kernel
+def _difference(half: Pixels, background: Grid, claimed: Pixels) -> tuple[Grid, Grid]:
+    """From the background: what light does not explain, and what it does."""
+    difference = np.empty(half.shape, np.float32)
+    for k in range(half.size):
+        difference.flat[k] = np.float32(half.flat[k]) - background.flat[k]
+    light = _light_change(difference, claimed)
+    for k in range(half.size):
+        difference.flat[k] -= light.flat[k]
+    return difference, light
+
+
+@kernel
+def _shares(difference: Grid, claimed: Pixels) -> tuple[Pixels, Pixels]:
+    """How much of each cell is foreground, and which pixels differ.
+
+    A cell must be on or within sharp edges. A beam or a soft shadow has none.
+    """
+    differs, is_sharp = np.empty(difference.shape, np.uint8), np.empty(difference.shape, np.uint8)
+    spans = edges(difference)
+    for k in range(difference.size):
+        size = abs(difference.flat[k])
+        differs.flat[k] = size > np.float32(_CONTRAST)
+        is_sharp.flat[k] = (
+            spans.flat[k] > np.float32(_MIN_OUTLINE) + np.float32(_OUTLINE_SHARE) * size
+        )
+    outline = above(in_cells(is_sharp), _PRESENT / 255)
+    is_outlined = wear(grow(outline, _WIDEST_PLAIN_CELLS + 2), _WIDEST_PLAIN_CELLS)
+    differing, share = in_cells(differs), np.empty(claimed.shape, np.uint8)
+    for k in range(share.size):
+        steps = np.int32(differing.flat[k] * np.float32(255) + np.float32(0.5))
+        share.flat[k] = steps * (claimed.flat[k] & is_outlined.flat[k])
+    return share, differs
 
 
 @kernel
@@ -163,26 +205,46 @@ def _dwell(dwell_s: Grid, share: Pixels, restless: Pixels, elapsed_s: float) -> 
 
 
 @kernel
-def _follow(background: Grid, picture: Grid, light: Grid, hidden: Pixels, share: float) -> None:
+def _follow(background: Grid, half: Pixels, light: Grid, hidden: Pixels, share: float) -> None:
     """Hidden background cannot be seen, but the light on it changes like that around it."""
-    is_hidden = np.empty(background.shape[1], np.uint8)
-    for y in range(background.shape[0]):
-        for x in range(hidden.shape[1]):
-            is_hidden[2 * x] = is_hidden[2 * x + 1] = hidden[y // 2, x]
-        for x in range(background.shape[1]):
-            lit, seen = light[y, x], picture[y, x] - background[y, x]
-            background[y, x] += np.float32(share) * (lit if is_hidden[x] else seen)
+    is_hidden = repeated(hidden)
+    for k in range(half.size):
+        lit, seen = light.flat[k], np.float32(half.flat[k]) - background.flat[k]
+        background.flat[k] += np.float32(share) * (lit if is_hidden.flat[k] else seen)
 
 
-def _is_outlined(is_sharp: Pixels) -> Pixels:
-    """1 in the cells on or within sharp edges. A beam or a soft shadow has none."""
-    outline = above(shrink(is_sharp, 1), _PRESENT, 1)
-    return wear(grow(outline, _WIDEST_PLAIN_CELLS + 2), _WIDEST_PLAIN_CELLS)
+@kernel
+def _outline_votes(
+    picture: Grid, background: Grid, differs: Pixels, share: Pixels
+) -> tuple[Grid, Grid]:
+    """For each cell: how much of it is outline, and how far the edges there are new, in sum.
+
+    An object brings its own outline. The hole left by one that has gone takes one away.
+    """
+    shape = repeated(above(share, 0))
+    for k in range(shape.size):
+        shape.flat[k] &= differs.flat[k]
+    core, votes, before = wear(shape, 3), edges(picture), edges(background)
+    for k in range(shape.size):
+        shape.flat[k] ^= core.flat[k]
+        vote = clipped(votes.flat[k] - before.flat[k], -_MAX_EDGE_VOTE, _MAX_EDGE_VOTE)
+        votes.flat[k] = vote * np.float32(shape.flat[k])
+    return in_cells(shape), in_cells(votes)
 
 
-def _light_change(difference: Array, claimed: Array) -> Array:
-    """The smooth part of the difference, judged from places where nothing stands."""
-    free = (1 - grow(claimed, 3)).astype(np.float32)
-    total = box_mean(shrink(difference, 1) * free, _LIGHT_WINDOW_CELLS)
-    mean: Array = total / (box_mean(free, _LIGHT_WINDOW_CELLS) + 0.02)
-    return cv2.resize(mean, difference.shape[::-1])
+@kernel
+def _lacks_outline(outline: Grid, votes: Grid, dwell_s: Grid, clear_s: Grid) -> Flags:
+    """A background seen only briefly may itself hold a person, so it gets less benefit of doubt.
+
+    Nor does a small shape get any: it may be a sliver of someone who is in the background.
+    """
+    spare = np.empty(dwell_s.shape, np.float32)
+    for k in range(spare.size):
+        spare.flat[k] = dwell_s.flat[k] > _CHECK_AFTER_S
+    staying = box_mean(spare, 9)
+    for k in range(spare.size):
+        is_small = staying.flat[k] < (_SMALL_CELLS - 0.5) / 9**2
+        is_doubted = clear_s.flat[k] <= _SETTLED_S or (is_small and dwell_s.flat[k] > _SETTLED_S)
+        needed = _MIN_VOTE if is_doubted else _MIN_VOTE_SETTLED
+        spare.flat[k] = outline.flat[k] * needed - votes.flat[k]
+    return above(box_mean(spare, 9), 1e-3).view(np.bool_)

@@ -5,11 +5,12 @@ import numpy as np
 
 from oddwatch.arrays import Array, Box, Flags, Grid, Indices, Packed, Pixels
 from oddwatch.features.boxes import overlap
-from oddwatch.features.cells import box_of, grow
+from oddwatch.features.cells import box_of
 from oddwatch.features.changes import Change, Changes
 from oddwatch.features.falls import Falls
 from oddwatch.features.foreground import Foreground
 from oddwatch.features.motion import MotionTracker
+from oddwatch.features.neighbours import grow
 from oddwatch.features.picture import Picture, changed_cells, is_relit
 from oddwatch.features.planes import SHARE_STEPS, TIME_STEPS, Plane, Planes
 from oddwatch.features.stabiliser import Stabiliser
@@ -123,19 +124,19 @@ class _Run:
 
 @kernel
 def _pack_foreground(share: Pixels, dwell_s: Grid, is_shadow: Flags, packed: Packed) -> None:
-    for y in range(share.shape[0]):
-        for x in range(share.shape[1]):
-            if is_shadow[y, x]:
-                packed[Plane.MOVING, y, x] = 0
-            elif share[y, x]:
-                packed[Plane.FOREGROUND, y, x] = share[y, x]
-                packed[Plane.DWELL, y, x] = dwell_s[y, x] * np.float32(TIME_STEPS)
+    moving, foreground = packed[Plane.MOVING].flat, packed[Plane.FOREGROUND].flat
+    dwell = packed[Plane.DWELL].flat
+    for k in range(share.size):
+        counts = np.int16(not is_shadow.flat[k])
+        moving[k] *= counts
+        foreground[k] = share.flat[k] * counts
+        dwell[k] = np.int32(dwell_s.flat[k] * np.float32(TIME_STEPS)) * counts
 
 
 @kernel
 def _pack_things(owners: Pixels, numbers: Indices, has_come: Indices, packed: Packed) -> None:
     """Only what has come there can be said to stay."""
-    for y in range(owners.shape[0]):
-        for x in range(owners.shape[1]):
-            packed[Plane.THING, y, x] = numbers[owners[y, x]]
-            packed[Plane.DWELL, y, x] *= has_come[owners[y, x]]
+    things, dwell = packed[Plane.THING].flat, packed[Plane.DWELL].flat
+    for k in range(owners.size):
+        things[k] = numbers[owners.flat[k]]
+        dwell[k] *= has_come[owners.flat[k]]

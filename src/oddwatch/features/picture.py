@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Pixels
-from oddwatch.features.cells import CELL_PX, above, box_mean, grow, ranked, shrink
+from oddwatch.features.cells import CELL_PX, ranked, shrink
 from oddwatch.features.flow import Pyramid
+from oddwatch.features.neighbours import above, box_mean, grow
 from oddwatch.kernels.kernel import kernel
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
@@ -41,12 +42,12 @@ class Picture:
     @cached_property
     def pyramid(self) -> Pyramid:
         """Of the log picture without its lighting. Enough is left to track fast things."""
-        return Pyramid(_unlit(self._log, box_mean(self.cells, _LIGHT_WINDOW_CELLS)))
+        return Pyramid(_unlit(self._log, self.cells, _LIGHT_WINDOW_CELLS))
 
     @cached_property
     def fine_detail(self) -> Pixels:
         """The log picture without even a headlight's beam."""
-        return _unlit(self._log, box_mean(self.cells, _BEAM_WINDOW_CELLS))
+        return _unlit(self._log, self.cells, _BEAM_WINDOW_CELLS)
 
     @cached_property
     def _log(self) -> Pixels:
@@ -54,9 +55,15 @@ class Picture:
 
 
 @kernel
-def _unlit(log: Pixels, light: Pixels) -> Pixels:
-    """Around 128. `light` has a value for each cell, and is interpolated in eighths."""
-    rows, columns = light.shape
+def _unlit(log: Pixels, cells: Pixels, window_cells: int) -> Pixels:
+    """Around 128. The light is the cells' mean in the window, interpolated in eighths."""
+    rows, columns = cells.shape
+    levels, light = np.empty(cells.shape, np.float32), np.empty(cells.shape, np.uint8)
+    for k in range(cells.size):
+        levels.flat[k] = cells.flat[k]
+    levels = box_mean(levels, window_cells)
+    for k in range(cells.size):
+        light.flat[k] = np.int32(levels.flat[k] + np.float32(0.5))
     wide = np.empty((rows, columns * CELL_PX), np.int16)
     for y in range(rows):
         left = here = light[y, 0]
@@ -124,9 +131,13 @@ def _cells_over(first: Pixels, first_level: int, second: Pixels, second_level: i
     return cells
 
 
+def count_over(difference: Pixels, level: int) -> int:
+    return cv2.countNonZero(cv2.threshold(difference, level, 1, cv2.THRESH_BINARY)[1])
+
+
 def is_relit(now: Picture, before: Picture, changed: Pixels) -> bool:
     """Whether much of the picture grew brighter or darker, and kept its detail."""
-    shifted = above(cv2.absdiff(now.cells, before.cells), _MIN_LIGHT_STEP, 1)
+    shifted = above(cv2.absdiff(now.cells, before.cells), _MIN_LIGHT_STEP)
     enough = _RELIT_SHARE * shifted.size
     return cv2.countNonZero(shifted) > enough and bool(
         np.count_nonzero(shifted > grow(changed, 3)) > enough
@@ -144,7 +155,7 @@ class Repeats:
     def is_repeat(self, grey: Pixels, time_s: float) -> bool:
         half = shrink(grey, 1)
         if self._new is not None:
-            moved = cv2.countNonZero(above(cv2.absdiff(half, self._new), MIN_CHANGE))
+            moved = count_over(cv2.absdiff(half, self._new), MIN_CHANGE)
             if time_s - self._moved_s > _MAX_STALL_S:
                 self._moved.extend((0, 0))
             if moved < _REPEAT_SHARE * min(self._moved):

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Pixels
-from oddwatch.features.cells import grow
 from oddwatch.features.flow import Pyramid, follow
+from oddwatch.features.neighbours import grow
 from oddwatch.features.picture import Picture
 
 _MIN_CHANGED = 0.004  # shake moves every edge, so a calmer background need not be checked

@@ -9,9 +9,9 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from oddwatch.arrays import Pixels
-from oddwatch.features.cells import above, grow
 from oddwatch.footage.camera import Link
 from oddwatch.footage.units import Unit
 from oddwatch.footage.wallclock import Clock
@@ -21,7 +21,7 @@ from oddwatch.video.frames import Frame, FrameSpec, Gap, Span
 
 _BATCH_FRAMES = 32
 _COMPARED_FRAMES = 4
-_CHANGE_LEVEL, _NEAR_PX = 20, 11
+_CHANGE_LEVEL, _NEAR = 20, np.ones((11, 11), np.uint8)
 # Where clocks join two files and the picture jumps, frames are missing. This long is allowed for
 # them, so that the jump is not taken for speed.
 _UNSEEN_S = 1.4
@@ -94,8 +94,9 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
 
 def _carries_on(recent: deque[Pixels], pixels: Pixels) -> bool:
     """Whether the step across the join is like those before it: as large, and in their places."""
-    changes = [above(cv2.absdiff(*pair), _CHANGE_LEVEL, 1) for pair in pairwise((*recent, pixels))]
-    elsewhere = [later > grow(earlier, _NEAR_PX) for earlier, later in pairwise(changes)]
+    pairs = pairwise((*recent, pixels))
+    changes = [(cv2.absdiff(*pair) > _CHANGE_LEVEL).view(np.uint8) for pair in pairs]
+    elsewhere = [later > cv2.dilate(earlier, _NEAR) for earlier, later in pairwise(changes)]
     return all(
         steps[-1].mean() <= 1.6 * max((step.mean() for step in steps[:-1]), default=0.0) + 0.0005
         for steps in filter(None, (changes, elsewhere))

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from itertools import product
+from typing import Any, get_args
 
 import numba
 from numba import types
@@ -33,7 +34,6 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz"},
     "no_cfunc_wrapper": True,
 }
-_INNER: list[Any] = []  # Numba's types refer to them only weakly
 log = logging.getLogger(__name__)
 
 
@@ -56,13 +56,13 @@ def compile_kernel(function: Callable[..., Any]) -> Any:
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written, so each run compiles
         dispatcher._cache = Cache(function)
-    hints = function.__annotations__
+    hints = (hint for name, hint in function.__annotations__.items() if name != "return")
     with event.install_listener("numba:compile", _NOTICE):
-        dispatcher.compile(tuple(_TYPES[hint] for name, hint in hints.items() if name != "return"))
+        for signature in product(*(get_args(hint) or [hint] for hint in hints)):
+            dispatcher.compile(tuple(_TYPES[hint] for hint in signature))
     dispatcher.disable_compile()
     return dispatcher
 
 
-def type_of_inner(function: Callable[..., Any]) -> Any:
-    _INNER.append(numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
-    return _INNER[-1]._numba_type_
+def compile_inner(function: Callable[..., Any]) -> Any:
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)

@@ -13,7 +13,7 @@ from oddwatch.detectors.networks.inputs import REASON, Input, Prepare
 from oddwatch.detectors.networks.layers import Reconstruction
 from oddwatch.detectors.networks.places import Places, expectations, motion_against_place
 from oddwatch.detectors.scene.measures import Measures
-from oddwatch.features.cells import box_mean
+from oddwatch.features.neighbours import box_mean
 from oddwatch.features.planes import RATE_HZ
 from oddwatch.video.frames import FrameSpec, size_for
 
@@ -40,7 +40,11 @@ class Differences(Input):
     def maps(self, error: Array, rebuilt: Reconstruction, state: State) -> Maps:
         size = [length // 4 for length in error.shape[:0:-1]]
         cells = np.sqrt(cv2.resize(np.square(error[0]), size, interpolation=cv2.INTER_AREA))
-        return {"error": box_mean(cells / state.get("error_scale", 1), _REGION_CELLS)}
+        return {
+            "error": box_mean(
+                (cells / state.get("error_scale", 1)).astype(np.float32), _REGION_CELLS
+            )
+        }
 
 
 class _DifferenceObserver:

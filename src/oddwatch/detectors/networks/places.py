@@ -17,7 +17,8 @@ from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.looks import unfamiliar
 from oddwatch.detectors.scene.measures import Measures
 from oddwatch.detectors.scene.memory import remember
-from oddwatch.features.cells import box_mean, shrink
+from oddwatch.features.cells import shrink
+from oddwatch.features.neighbours import box_mean
 from oddwatch.features.observer import PlanesObserver
 from oddwatch.features.planes import Plane, frame_spec
 from oddwatch.video.frames import FrameSpec

@@ -6,7 +6,8 @@ import numpy as np
 from oddwatch.arrays import Grid
 from oddwatch.detectors.scene.expectations import Expectations, Spread
 from oddwatch.detectors.scene.measures import Measures
-from oddwatch.features.cells import box_mean, clipped, grow, median, wear
+from oddwatch.features.cells import clipped, median
+from oddwatch.features.neighbours import box_mean, grow, wear
 from oddwatch.features.planes import Plane
 from oddwatch.kernels.kernel import kernel
 
@@ -19,10 +20,7 @@ _MIN_FOUND_CELLS, _MIN_FOUND_SHARE = 10, 0.4
 
 def unfamiliar(seen: Measures, look: Spread) -> Grid:
     """For each cell, in deviations beyond an allowance."""
-    excess = _excess(_difference(seen, look), look.deviation)
-    if cv2.countNonZero(excess) > _MAX_UNFAMILIAR * excess.size:
-        excess[:] = 0
-    return excess
+    return _excess(_difference(seen, look), look.deviation)
 
 
 def found_there(seen: Measures, expected: Expectations) -> Grid | None:
@@ -49,17 +47,26 @@ def found_there(seen: Measures, expected: Expectations) -> Grid | None:
 
 def _difference(seen: Measures, look: Spread) -> Grid:
     """From the usual look, without what light explains."""
-    difference = seen.planes.look - look.mean
-    difference -= median(difference[::3, ::3])
-    difference -= box_mean(np.minimum(np.maximum(difference, -_MAX_SHADE), _MAX_SHADE), 21)
-    return difference
+    difference = seen.planes.packed[Plane.LOOK] - look.mean
+    return _unshaded(difference, median(difference[::3, ::3]))
+
+
+@kernel
+def _unshaded(difference: Grid, overall: float) -> Grid:
+    shade = np.empty(difference.shape, np.float32)
+    for k in range(shade.size):
+        shade.flat[k] = clipped(difference.flat[k] - np.float32(overall), -_MAX_SHADE, _MAX_SHADE)
+    shade = box_mean(shade, 21)
+    for k in range(shade.size):
+        shade.flat[k] = difference.flat[k] - np.float32(overall) - shade.flat[k]
+    return shade
 
 
 @kernel
 def _excess(difference: Grid, deviation: Grid) -> Grid:
-    excess = np.empty(difference.shape, np.float32)
-    for y in range(excess.shape[0]):
-        for x in range(excess.shape[1]):
-            deviations = abs(difference[y, x]) / deviation[y, x]
-            excess[y, x] = clipped(deviations - np.float32(_ALLOWANCE), 0, _MAX_EXCESS)
-    return excess
+    excess, count = np.empty(difference.shape, np.float32), 0
+    for k in range(excess.size):
+        beyond = abs(difference.flat[k]) / deviation.flat[k] - np.float32(_ALLOWANCE)
+        excess.flat[k] = clipped(beyond, 0, _MAX_EXCESS)
+        count += beyond > 0
+    return excess if count <= _MAX_UNFAMILIAR * excess.size else np.zeros(excess.shape, np.float32)

@@ -9,7 +9,8 @@ import numpy as np
 from oddwatch.arrays import Grid, Indices, Packed, Values
 from oddwatch.detectors.contract import Observation
 from oddwatch.detectors.scene.things import Things, fresh_solids
-from oddwatch.features.cells import grow, length, median, wear
+from oddwatch.features.cells import length, median, nonzero
+from oddwatch.features.neighbours import grow, wear
 from oddwatch.features.planes import VELOCITY_STEPS, Plane, Planes
 from oddwatch.kernels.kernel import kernel
 
@@ -18,6 +19,7 @@ LIGHT_BANDS = 6
 _BORDER = 3  # cells
 _SPEED_OFFSET_PX_PER_S = 7.0  # keeps the noise of slow flow from dominating the logarithm
 _HEADING_MIN_PX_PER_S = 6.0
+_LOG_GIRTH = np.log(np.minimum(np.arange(256, dtype=np.float32), 30) + 2)  # by depth in cells
 
 
 class Measures:
@@ -33,8 +35,10 @@ class Measures:
     @property
     def log_girth(self) -> Values:
         """How thick the moving shape is. People, even in groups, are thin beside a vehicle."""
-        depth = cv2.distanceTransform(fresh_solids(self.planes.packed), cv2.DIST_L1, 3)
-        return np.asarray(np.log(np.minimum(grow(depth, 7).take(self.cells), 30) + 2))
+        depth = cv2.distanceTransform(
+            fresh_solids(self.planes.packed), cv2.DIST_L1, 3, dstType=cv2.CV_8U
+        )
+        return _LOG_GIRTH.take(grow(depth, 7).take(self.cells))
 
     @cached_property
     def things(self) -> Things:
@@ -43,13 +47,11 @@ class Measures:
     @property
     def dwell_s(self) -> Grid:
         """Without single cells or the border, where passers-by and overhangs leave crumbs."""
-        dwell_s = wear(self.planes.dwell_s, 2)
-        dwell_s[:_BORDER] = dwell_s[-_BORDER:] = dwell_s[:, :_BORDER] = dwell_s[:, -_BORDER:] = 0
-        return dwell_s
+        return _solid_dwell_s(self.planes.dwell_s)
 
     @cached_property
     def brightness(self) -> float:
-        return median(self.planes.look[::3, ::3])
+        return median(self.planes.packed[Plane.LOOK, ::3, ::3])
 
     @property
     def light_band(self) -> int:
@@ -62,19 +64,24 @@ class Measures:
 
 @kernel
 def _motion(packed: Packed) -> tuple[Indices, Values, Values, Indices]:
-    _, rows, columns = packed.shape
-    cells, direction = np.empty(rows * columns, np.intp), np.empty(rows * columns, np.intp)
+    cells = nonzero(packed[Plane.MOVING])
     speed, log_speed = np.empty(len(cells), np.float32), np.empty(len(cells), np.float32)
-    at = 0
-    for y in range(rows):
-        for x in range(columns):
-            if packed[Plane.MOVING, y, x]:
-                right = packed[Plane.RIGHT, y, x] / VELOCITY_STEPS
-                down = packed[Plane.DOWN, y, x] / VELOCITY_STEPS
-                cells[at], speed[at], direction[at] = y * columns + x, length(right, down), -1
-                log_speed[at] = math.log(speed[at] + np.float32(_SPEED_OFFSET_PX_PER_S))
-                if speed[at] > _HEADING_MIN_PX_PER_S:
-                    turns = math.atan2(down, right) / (2 * math.pi) + 1
-                    direction[at] = int(turns * DIRECTIONS + 0.5) % DIRECTIONS
-                at += 1
-    return cells[:at], speed[:at], log_speed[:at], direction[:at]
+    direction = np.empty(len(cells), np.intp)
+    rights, downs = packed[Plane.RIGHT].flat, packed[Plane.DOWN].flat
+    for at in range(len(cells)):
+        right, down = np.float32(rights[cells[at]]), np.float32(downs[cells[at]])
+        speed[at], direction[at] = length(right, down) / VELOCITY_STEPS, -1
+        log_speed[at] = math.log(speed[at] + np.float32(_SPEED_OFFSET_PX_PER_S))
+        if speed[at] > _HEADING_MIN_PX_PER_S:
+            turns = math.atan2(down, right) / (2 * math.pi) + 1
+            direction[at] = int(turns * DIRECTIONS + 0.5) % DIRECTIONS
+    return cells, speed, log_speed, direction
+
+
+@kernel
+def _solid_dwell_s(dwell_s: Grid) -> Grid:
+    worn, solid = wear(dwell_s, 2), np.zeros(dwell_s.shape, np.float32)
+    for y in range(_BORDER, solid.shape[0] - _BORDER):
+        for x in range(_BORDER, solid.shape[1] - _BORDER):
+            solid[y, x] = worn[y, x]
+    return solid

@@ -8,7 +8,7 @@ import numpy as np
 from oddwatch.arrays import Array, Indices, Sums, Values
 from oddwatch.detectors.contract import State, Stretch
 from oddwatch.detectors.scene.measures import DIRECTIONS, LIGHT_BANDS, Measures
-from oddwatch.features.cells import grow
+from oddwatch.features.neighbours import grow
 from oddwatch.features.planes import Plane, Planes
 from oddwatch.kernels.kernel import kernel
 

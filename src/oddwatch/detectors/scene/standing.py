@@ -3,14 +3,15 @@
 An unfamiliar look alone may be a shadow or a parked car. It counts only while it also fidgets.
 """
 
-import cv2
 import numpy as np
 
-from oddwatch.arrays import Grid
+from oddwatch.arrays import Grid, Indices
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.looks import unfamiliar
 from oddwatch.detectors.scene.measures import Measures
-from oddwatch.features.cells import box_mean, grow, ramp
+from oddwatch.features.cells import clipped, ramp
+from oddwatch.features.neighbours import box_mean, grow
+from oddwatch.kernels.kernel import kernel
 
 _FIDGET_PX_PER_S = 20.0
 _LOOK_FADE_S, _FIDGET_FADE_S = 3.0, 5.0
@@ -34,19 +35,37 @@ class Standing:
         if self._is_idle and not len(slow):
             return None
         excess = unfamiliar(seen, self._look)
-        fidgets = np.zeros(excess.shape, np.uint8)
-        fidgets.put(slow, excess.take(slow) > 0)
-        cv2.accumulateWeighted(
-            excess, self._unfamiliar, elapsed_s / max(min(self._seen_s, _LOOK_FADE_S), elapsed_s)
+        look_share, fidget_share = (
+            elapsed_s / max(min(self._seen_s, fade_s), elapsed_s)
+            for fade_s in (_LOOK_FADE_S, _FIDGET_FADE_S)
         )
-        cv2.accumulateWeighted(
-            grow(fidgets, 17),
-            self._fidget,
-            elapsed_s / max(min(self._seen_s, _FIDGET_FADE_S), elapsed_s),
-        )
-        self._is_idle = bool(self._fidget.max() < _NO_FIDGET)
+        self._is_idle = not _fidget(self._fidget, excess, slow, fidget_share)
         if self._is_idle:
             self._unfamiliar[:] = self._fidget[:] = 0
             return None
-        weight = np.minimum(self._fidget * (self._evidence / _FULL_FIDGET), self._evidence)
-        return np.asarray(box_mean(self._unfamiliar, 13) * weight)
+        return _standing(self._unfamiliar, excess, look_share, self._fidget, self._evidence)
+
+
+@kernel
+def _fidget(fidget: Grid, excess: Grid, slow: Indices, share: float) -> bool:
+    """Updates how often something unfamiliar moves slowly nearby. False if it does nowhere."""
+    fidgets, is_anywhere = np.zeros(excess.shape, np.uint8), False
+    for k in slow:
+        fidgets.flat[k] = excess.flat[k] > 0
+    fidgets = grow(fidgets, 17)
+    for k in range(fidget.size):
+        fidget.flat[k] += np.float32(share) * (np.float32(fidgets.flat[k]) - fidget.flat[k])
+        is_anywhere |= fidget.flat[k] >= np.float32(_NO_FIDGET)
+    return is_anywhere
+
+
+@kernel
+def _standing(average: Grid, excess: Grid, share: float, fidget: Grid, evidence: float) -> Grid:
+    """Updates the average of the excess, and weighs it by the fidgeting."""
+    for k in range(average.size):
+        average.flat[k] += np.float32(share) * (excess.flat[k] - average.flat[k])
+    standing = box_mean(average, 13)
+    for k in range(standing.size):
+        weight = clipped(fidget.flat[k] * np.float32(1 / _FULL_FIDGET), 0, 1)
+        standing.flat[k] *= weight * np.float32(evidence)
+    return standing

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Grid
+from oddwatch.arrays import Array, Grid, Grids
 from oddwatch.detectors.contract import Maps, Observation
 from oddwatch.detectors.scene.carried import Carried, Carrier
 from oddwatch.detectors.scene.expectations import Expectations
@@ -13,7 +13,8 @@ from oddwatch.detectors.scene.looks import found_there
 from oddwatch.detectors.scene.measures import Measures
 from oddwatch.detectors.scene.shape import Shapes
 from oddwatch.detectors.scene.standing import Standing
-from oddwatch.features.cells import box_mean, clipped, length, parts_of
+from oddwatch.features.cells import clipped, length, parts_of
+from oddwatch.features.neighbours import box_mean
 from oddwatch.features.planes import RATE_HZ, Plane, Planes
 from oddwatch.kernels.kernel import kernel
 
@@ -76,23 +77,18 @@ class SceneStream:
         """A slow group fidgets too, but gets somewhere."""
         if (carried := self._carrier.grids) is None:
             return standing
-        travel = (box_mean(grid, 13) for grid in carried[Carried.RIGHT :])
-        return standing * (1 - _WALKING_DISCOUNT * _straightness(*travel, 0.4, 0.8))
+        return standing - standing * _travel(carried, 13, 0.4, 0.8)[2] * _WALKING_DISCOUNT
 
     def _motion_maps(self, seen: Measures, elapsed_s: float) -> dict[str, Grid]:
         carried = self._carrier.push(seen, elapsed_s, self._frames)
-        right, down, pace = (box_mean(grid, 5) for grid in carried[Carried.RIGHT :])
-        travels = _straightness(right, down, pace, _WANDERING, _STRAIGHT)
-        # The narrow mean is for small things. Violent enough motion counts even on the spot.
-        wide, narrow = (box_mean(carried[Carried.SPEED], size) for size in (5, 3))
-        speed = cv2.addWeighted(wide, 1 / 3, narrow, 1 / 6, 0) * (1 + travels)
+        right, down, travels = _travel(carried, 5, _WANDERING, _STRAIGHT)
         maps = {
-            "speed": speed,
+            "speed": (speed := _speed(carried[Carried.SPEED], travels)),
             "direction": box_mean(carried[Carried.DIRECTION], 5) * travels,
-            "presence": box_mean(box_mean(carried[Carried.PLACE], 5), 3) * travels,
+            "presence": _smooth(carried[Carried.PLACE], travels),
         }
         if stillness := self._expected.stillness(seen):
-            maps["timing"] = box_mean(box_mean(carried[Carried.SOLID], 5), 3) * travels * stillness
+            maps["timing"] = _smooth(carried[Carried.SOLID], travels) * stillness
         if _is_scattering(speed, right, down):
             self._scattered_s = self._moved_s
         if self._moved_s - self._scattered_s < _SCATTER_LASTS_S:
@@ -101,18 +97,31 @@ class SceneStream:
 
 
 @kernel
-def _straightness(right: Grid, down: Grid, pace: Grid, low: float, high: float) -> Grid:
-    """Distance covered over distance moved, from 0 at `low` to 1 at `high`."""
-    grid, start, steepness = (
-        np.empty(pace.shape, np.float32),
-        np.float32(low),
-        np.float32(1 / (high - low)),
-    )
-    for y in range(grid.shape[0]):
-        for x in range(grid.shape[1]):
-            share = length(right[y, x], down[y, x]) / (pace[y, x] + np.float32(_MIN_PACE_PX_PER_S))
-            grid[y, x] = clipped((share - start) * steepness, 0, 1)
-    return grid
+def _travel(carried: Grids, size: int, low: float, high: float) -> tuple[Grid, Grid, Grid]:
+    """Around each cell: right, down, and distance covered over moved, from `low` (0) to `high`."""
+    right, down = box_mean(carried[Carried.RIGHT], size), box_mean(carried[Carried.DOWN], size)
+    grid = box_mean(carried[Carried.PACE], size)
+    start, steepness = np.float32(low), np.float32(1 / (high - low))
+    for k in range(grid.size):
+        pace = grid.flat[k] + np.float32(_MIN_PACE_PX_PER_S)
+        grid.flat[k] = clipped(
+            (length(right.flat[k], down.flat[k]) / pace - start) * steepness, 0, 1
+        )
+    return right, down, grid
+
+
+@kernel
+def _speed(surprise: Grid, travels: Grid) -> Grid:
+    """The narrow mean is for small things. Violent enough motion counts even on the spot."""
+    wide, narrow = box_mean(surprise, 5), box_mean(surprise, 3)
+    for k in range(wide.size):
+        mean = (wide.flat[k] + wide.flat[k] + narrow.flat[k]) * np.float32(1 / 6)
+        wide.flat[k] = mean + mean * travels.flat[k]
+    return wide
+
+
+def _smooth(surprise: Grid, travels: Grid) -> Grid:
+    return np.asarray(box_mean(box_mean(surprise, 5), 3) * travels)
 
 
 def _unless_habit(habit: Grid, cells: Array) -> Grid:

@@ -50,7 +50,7 @@ def promise(hours: float = 3) -> dict:
     loosest, cues = model.with_alarm(None, max(RATES)), list(model.reasons)
     pipeline, paths, samples = Pipeline(loosest), Paths(), []
     for frame, _ in reader.pictures(reader.probe(footage), model.frame_spec, Span()):
-        sample = pipeline.score(frame, pipeline.observe(frame, frame.time_s, None, ""))
+        sample = pipeline.score(frame, pipeline.observing.push(frame, frame.time_s))
         paths.add(sample)
         samples.append(replace(sample, positions=()))
     observed = {}

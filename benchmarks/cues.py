@@ -26,7 +26,7 @@ def raw_scores(model, path, fps):
     pipeline, raw, rows = Pipeline(model, with_heat=True), [0.0] * (1 + len(model.reasons)), []
     for frame in reader.read(reader.probe(path, fps), model.frame_spec):
         if isinstance(frame, Frame):
-            observed = pipeline.observe(frame, frame.time_s, None, "")
+            observed = pipeline.observing.push(frame, frame.time_s)
             raw = pipeline.score(frame, observed).raw or raw  # a skipped frame repeats
             rows.append([frame.time_s, *raw[1:]])
     return np.array(rows)

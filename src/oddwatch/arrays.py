@@ -19,3 +19,4 @@ type Packed = NDArray[Any]  # int16 (planes, rows, columns)
 type Table = NDArray[Any]  # float64, with a row for each item
 type Values = NDArray[Any]  # float32, one for each item
 type Indices = NDArray[Any]  # intp, one for each item
+type Single = Any  # a float32 in a kernel: a vector holds twice as many as of float

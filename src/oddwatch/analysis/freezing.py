@@ -27,9 +27,8 @@ class Freeze:
         *,
         flicker: float,
         moving_share: float,
-        expects_noise: bool,
-    ) -> bool:
-        """Frozen if motion stopped dead, or if a noisy camera has brought nothing new for long."""
+    ) -> tuple[bool, bool]:
+        """Whether motion has stopped dead, and whether nothing new has come for long."""
         if flicker < _IDENTICAL:
             self._stopped_dead |= sum(self._was_lively) >= 4 and not moving_share
             self._flickering_frames = 0
@@ -43,7 +42,7 @@ class Freeze:
             self._fresh = (pixels, time_s)
         # One walker may stop or leave; the noise of the whole picture does not stop with them.
         self._was_lively.append(moving_share > _WAS_MOVING_SHARE and flicker > _LIVELY_FLICKER)
-        return self._stopped_dead or (expects_noise and time_s - self._fresh[1] > _LONGEST_GROUP_S)
+        return self._stopped_dead, time_s - self._fresh[1] > _LONGEST_GROUP_S
 
     def _is_news(self, pixels: Pixels, earlier: Pixels) -> bool:
         if self._flickering_frames != 1:

@@ -81,12 +81,13 @@ class Fusion:
                 )
         return regions
 
-    def heat(self, maps: Maps) -> Grid | None:
-        """Where, in scores."""
-        heat = None
+    def raw_and_heat(self, time_s: float, maps: Maps) -> tuple[list[float], Grid | None]:
+        """The row that calibration takes, and where the scores lie."""
+        row, heat = self.pooling.row(time_s, maps), None
         for name, whole in maps.items():
-            grid = self.pooling.watched(whole)
-            if score := self._scales[name](self.pooling.raw(name, grid)):
-                own = np.maximum(grid, 0) * np.float32(score / grid.max())
-                heat = own if heat is None else np.maximum(heat, own)
-        return heat
+            raw, grid = row[1 + self._numbers[name]], self.pooling.watched(whole)
+            if score := self._scales[name](raw):
+                peak = raw if self._cues[name].pooling == "max" else grid.max()
+                own = grid * np.float32(score / peak)
+                heat = np.maximum(own, 0 if heat is None else heat, out=own)
+        return row, heat

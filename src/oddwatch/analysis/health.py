@@ -4,19 +4,12 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
-import cv2
-
-from oddwatch.analysis.freezing import Freeze
-from oddwatch.arrays import Pixels
+from oddwatch.analysis.meter import Metered
 from oddwatch.events.samples import CONFIRM_S, Condition
 from oddwatch.features.appearance import FEATURELESS_CONTRAST, Appearance, light_ratio, likeness
-from oddwatch.features.picture import count_over, to_grey
 from oddwatch.model.views import View
 
-_APPEARANCE_EVERY_S = 1.0
 _VIEW_EVERY_S = 5.0
-_MOVING_LEVEL, _MOVING_SHARE = 14, 0.0008
-_UPHEAVAL_SHARE = 0.25  # when so much starts to move, the camera may have
 _LIGHTING_RATIO = 1.2
 _COVERED_CONTRAST = 0.3  # of the healthy view's
 _BLURRED_SHARPNESS = 0.6
@@ -25,82 +18,50 @@ _UNFAMILIAR_LIGHT = 2.5
 _LIVE_FLICKER = 0.3
 
 
-class Meter:
-    """Measures one unbroken run of pictures, cheaply."""
-
-    def __init__(self) -> None:
-        self.flicker = self.moving_share = 0.0
-        self._before: Pixels | None = None
-        self._slot = -math.inf
-
-    def push(self, pixels: Pixels, time_s: float) -> bool:
-        """Whether it is time to look at the picture's appearance again."""
-        moving_share = self.moving_share
-        if self._before is not None:
-            difference = cv2.absdiff(pixels, self._before)
-            self.flicker = cv2.countNonZero(difference) / pixels.size
-            self.moving_share = count_over(difference, _MOVING_LEVEL) / pixels.size
-        self._before = pixels
-        slot, self._slot = self._slot, time_s // _APPEARANCE_EVERY_S
-        return slot != self._slot or self.moving_share > _UPHEAVAL_SHARE > moving_share
-
-
 class ViewCollector:
     """Gathers healthy views while learning."""
 
     def __init__(self) -> None:
         self.views: list[View] = []
-        self._meter = Meter()
-        self._latest: Pixels | None = None
+        self._appearance: Appearance | None = None
         self._flickers: list[float] = []
         self._viewed_s = -math.inf
 
-    def push(self, pixels: Pixels, time_s: float) -> None:
-        if self._meter.push(grey := to_grey(pixels), time_s):
-            self._latest = grey
-        self._flickers.append(self._meter.flicker)
-        if (
-            self._latest is not None
-            and len(self._flickers) > 8
-            and abs(time_s - self._viewed_s) > _VIEW_EVERY_S
-        ):
+    def push(self, metered: Metered, time_s: float) -> None:
+        self._appearance = metered.appearance or self._appearance
+        self._flickers.append(metered.flicker)
+        is_due = len(self._flickers) > 8 and abs(time_s - self._viewed_s) > _VIEW_EVERY_S
+        if self._appearance and is_due:
             flicker = sorted(self._flickers)[len(self._flickers) // 4]
-            self.views.append(View.of(Appearance.at(self._latest), flicker))
+            self.views.append(View.of(self._appearance, flicker))
             self._flickers, self._viewed_s = [], time_s
 
 
 class Health:
     def __init__(self, views: Sequence[View]) -> None:
-        self._views = [(view, view.outlines) for view in views]
-        self._meter = Meter()
+        self.use(views)
         self._recent_light: deque[float] = deque(maxlen=3)
         self._seen = self._suspected = self._trouble = Condition.FINE
         self._suspected_s = 0.0
-        self._freeze = Freeze()
         self._expects_flicker = False
 
     @property
     def brightness(self) -> int:
         return round(self._recent_light[-1]) if self._recent_light else 0
 
-    @property
-    def is_active(self) -> bool:
-        return self._meter.moving_share > _MOVING_SHARE
+    def use(self, views: Sequence[View]) -> None:
+        self._views = [(view, view.outlines) for view in views]
 
     @property
     def doubted_since_s(self) -> float:
         """When the view came to look wrong, if it does; even before that counts as trouble."""
         return self._suspected_s if self._seen else math.inf
 
-    def push(self, pixels: Pixels, time_s: float) -> Condition:
-        if self._meter.push(pixels, time_s):
-            appearance = Appearance.at(pixels)
+    def push(self, metered: Metered, time_s: float) -> Condition:
+        if appearance := metered.appearance:
             self._seen = self._condition_of(appearance)
             self._recent_light.append(appearance.brightness)
-        is_frozen = self._freeze.push(
-            pixels, time_s, flicker=self._meter.flicker, moving_share=self._meter.moving_share,
-            expects_noise=self._expects_flicker,
-        )  # fmt: skip
+        is_frozen = metered.has_stopped_dead or (self._expects_flicker and metered.is_stale)
         suspected = self._seen or (Condition.FROZEN if is_frozen else Condition.FINE)
         if self._trouble is Condition.FROZEN and not is_frozen:
             self._trouble = Condition.FINE  # what moves now must be judged at once

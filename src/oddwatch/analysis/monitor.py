@@ -92,7 +92,7 @@ class Analyser:
     def push(self, frame: Frame, hour: int | None) -> Reading:
         """It leaves what the frame came to in `observed`, `sample` and `decided`."""
         self.paths.forget(self.sample.time_s - _FORGET_AFTER_S)
-        self.observed = self._pipeline.observe(frame, frame.time_s, hour, self._origin)
+        self.observed = self._pipeline.observing.push(frame, frame.time_s, hour, self._origin)
         sample = self.sample = self._pipeline.score(frame, self.observed)
         self.paths.add(sample)
         self.decided = self._decisions.apply(Block.of([sample]), self._cues)

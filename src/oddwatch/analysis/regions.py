@@ -33,7 +33,9 @@ class RegionFinder:
 
         An exact map gives the box itself; any other is blurred, so its thing's box is better.
         """
-        grid = np.require(grid, np.float32, "CW")  # a detector of the user's own may give any kind
+        grid = np.require(
+            grid, np.float32, ("C", "W")
+        )  # a detector of the user's own may give any kind
         owners, (rows, columns) = self._owners_of(grid.shape), grid.shape
         _, peak, _, (x, y) = cv2.minMaxLoc(grid)
         peaks = None

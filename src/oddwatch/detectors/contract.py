@@ -84,11 +84,6 @@ class Detector(ABC):
         return self.prefers_gpu
 
     @property
-    def may_observe_ahead(self) -> bool:
-        """In a forked process: if its observer uses no GPU, and returns a new array each time."""
-        return type(self).observer.__module__.startswith(f"{__package__}.")
-
-    @property
     @abstractmethod
     def cues(self) -> Mapping[str, Cue]:
         """At most 16. A plain class attribute will do."""

@@ -22,7 +22,7 @@ from oddwatch.evaluation.trial import Trial, run_trials
 from oddwatch.footage.camera import Camera, Link
 from oddwatch.footage.finding import Surveyed, arrange, survey
 from oddwatch.footage.selection import Footage
-from oddwatch.footage.units import Unit, run_units, scan_units
+from oddwatch.footage.units import Unit, run_units
 from oddwatch.footage.wallclock import Clock
 from oddwatch.model.file import UntrustedModelError, open_model
 from oddwatch.model.model import Model
@@ -30,6 +30,7 @@ from oddwatch.parallel.pool import start_workers
 from oddwatch.parallel.workers import Workers
 from oddwatch.paths import StrPath
 from oddwatch.progress import OnProgress, ignore_progress
+from oddwatch.training.steps import scan_units
 from oddwatch.training.trainer import Trainer, Training, scratch_beside
 from oddwatch.video import reader
 from oddwatch.video.recording import Recording
@@ -140,7 +141,7 @@ class _Runner:
             model.check_shape(clip.source, clip.aspect)
         cameras = arrange(Surveyed(Footage(list(tests)), Clock(), clips, [], [], {}))
         batches: list[list[Unit]] = []
-        for unit in (u for camera in cameras for u in scan_units(camera, model.detector.history_s)):
+        for unit in (u for camera in cameras for u in scan_units(camera, model.detector)):
             if unit.segments[0].link is not Link.SAME_FILE:
                 batches.append([])
             batches[-1].append(unit)

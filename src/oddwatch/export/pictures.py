@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 from PIL import Image, PngImagePlugin
 
-from oddwatch.analysis.pipeline import Observing
+from oddwatch.analysis.observing import Observing
 from oddwatch.arrays import Pixels
 from oddwatch.errors import UsageError
 from oddwatch.files import SIGNATURE, check_new_or_own, write_atomically
@@ -35,10 +35,11 @@ def explain(
     observing = Observing(model.detector)
     span = Span(max(at_s - model.detector.history_s, 0.0), at_s + 1e-3)
     observed = (
-        observing.push(pixels, frame.time_s, follows_break=frame.follows_break, hour=None)
-        for frame, pixels in reader.pictures(recording, model.frame_spec, span)
+        observing.push(frame, frame.time_s)
+        for frame, _ in reader.pictures(recording, model.frame_spec, span)
     )
-    picture = model.detector.explain(model.state, list(filter(None, observed)))
+    stretch = [one.observation for one in observed if one and one.observation]
+    picture = model.detector.explain(model.state, stretch)
     if picture is None:
         raise UsageError(
             f"The {model.detector_name} detector has nothing to show at {at_s:g} s. "

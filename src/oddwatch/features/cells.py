@@ -1,12 +1,11 @@
 """The grid of places, and small operations on it."""
 
 import math
-from typing import Any
 
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Box, Indices, Labels, Pixels, Values
+from oddwatch.arrays import Array, Box, Indices, Labels, Pixels, Single, Values
 from oddwatch.kernels.kernel import inner
 
 CELL_PX = 4
@@ -60,8 +59,7 @@ def ranked(counts: Indices, rank: int) -> int:
 
 
 @inner
-def clipped(value: float, low: float, high: float) -> Any:
-    """In single precision, of which a vector holds twice as many."""
+def clipped(value: float, low: float, high: float) -> Single:
     return min(max(np.float32(value), np.float32(low)), np.float32(high))
 
 
@@ -71,7 +69,7 @@ def parts_of(mask: Pixels) -> tuple[int, Labels]:
 
 
 @inner
-def length(right: float, down: float) -> float:
+def length(right: Single, down: Single) -> Single:
     return math.sqrt(right * right + down * down)
 
 

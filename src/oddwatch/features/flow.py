@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from oddwatch.arrays import Array, Grid, Pixels, Values
+from oddwatch.arrays import Array, Grid, Pixels, Single, Values
 from oddwatch.kernels.kernel import inner, kernel
 
 _WINDOW_PX = 16
@@ -126,7 +126,7 @@ def _words(picture: Pixels) -> Array:
 
 
 @inner
-def _cut(picture_words: Array, x: float, y: float, words: Array) -> tuple[float, ...]:
+def _cut(picture_words: Array, x: float, y: float, words: Array) -> tuple[Single, ...]:
     """Copies the patch with this corner, and returns the weights of four neighbouring pixels."""
     left, top = math.floor(x), math.floor(y)
     for row in range(_PATCH_ROWS):
@@ -143,7 +143,7 @@ def _cut(picture_words: Array, x: float, y: float, words: Array) -> tuple[float,
 
 
 @inner
-def _between(patch: Array, k: int, corners: tuple[float, ...]) -> float:
+def _between(patch: Array, k: int, corners: tuple[Single, ...]) -> Single:
     return (
         corners[0] * np.float32(patch[k])
         + corners[1] * np.float32(patch[k + 1])
@@ -164,7 +164,7 @@ def _weigh(weight: Values, x: float, y: float, width: int, height: int) -> None:
 
 
 @inner
-def _slopes(seen: Values, weight: Values, right: Values, down: Values) -> tuple[float, ...]:
+def _slopes(seen: Values, weight: Values, right: Values, down: Values) -> tuple[Single, ...]:
     """Fills in Scharr's slopes, and returns the sums of their products."""
     xx = xy = yy = np.float32(0)
     side, middle = np.float32(3 / 32), np.float32(10 / 32)
@@ -180,7 +180,7 @@ def _slopes(seen: Values, weight: Values, right: Values, down: Values) -> tuple[
 
 
 @inner
-def _residual(patch: Array, corners: tuple[float, ...], seen: Values) -> float:
+def _residual(patch: Array, corners: tuple[Single, ...], seen: Values) -> Single:
     total = np.float32(0)
     for k in range(_SPAN):
         difference = abs(_between(patch, k, corners) - seen[_FIRST + k])

@@ -19,7 +19,7 @@ from oddwatch.parallel.stages import forked, is_worth_forking, prefetch
 from oddwatch.video import reader
 from oddwatch.video.frames import Frame, FrameSpec, Gap, Span
 
-_BATCH_FRAMES = 32
+_BATCH_FRAMES, _BATCH_BYTES = 32, 3 << 20
 _COMPARED_FRAMES = 4
 _CHANGE_LEVEL, _NEAR = 20, np.ones((11, 11), np.uint8)
 # Where clocks join two files and the picture jumps, frames are missing. This long is allowed for
@@ -39,7 +39,9 @@ class Item(NamedTuple):
 def read_unit(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
     """Decoded beside the caller's own work."""
     items = _items(_without_idle_lead_in(unit, spec, clock), spec, clock)
-    return forked(items) if is_worth_forking(unit.seconds) else prefetch(items, _BATCH_FRAMES)
+    frame_bytes = spec.width * spec.height * (3 if spec.colour else 1)
+    ahead = prefetch(items, min(max(_BATCH_BYTES // frame_bytes, 1), _BATCH_FRAMES))
+    return forked(ahead) if is_worth_forking(unit.seconds) else ahead
 
 
 def _without_idle_lead_in(unit: Unit, spec: FrameSpec, clock: Clock) -> Unit:
@@ -95,8 +97,10 @@ def _items(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
 def _carries_on(recent: deque[Pixels], pixels: Pixels) -> bool:
     """Whether the step across the join is like those before it: as large, and in their places."""
     pairs = pairwise((*recent, pixels))
-    changes = [(cv2.absdiff(*pair) > _CHANGE_LEVEL).view(np.uint8) for pair in pairs]
-    elsewhere = [later > cv2.dilate(earlier, _NEAR) for earlier, later in pairwise(changes)]
+    changes: list[Pixels] = [(cv2.absdiff(*pair) > _CHANGE_LEVEL).view(np.uint8) for pair in pairs]
+    elsewhere: list[Pixels] = [
+        later > cv2.dilate(earlier, _NEAR) for earlier, later in pairwise(changes)
+    ]
     return all(
         steps[-1].mean() <= 1.6 * max((step.mean() for step in steps[:-1]), default=0.0) + 0.0005
         for steps in filter(None, (changes, elsewhere))

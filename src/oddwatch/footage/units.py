@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from oddwatch.footage.camera import Camera, DatedRecording, Link
+from oddwatch.kernels.kernel import load_kernels
 from oddwatch.parallel.workers import GpuUser, Tick, Workers
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.video.frames import Span
 
 _SHARE_OF_SHORT, _MIN_BUNDLE_S = 0.55, 60.0
 # Rough costs on one core, good enough to tell a trifle from a job worth more processes.
-_ANALYSIS_S_PER_S, _DECODING_S_PER_PIXEL = 0.015, 1e-9
+_ANALYSIS_S_PER_S, _DECODING_S_PER_PIXEL = 0.01, 1e-9
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,6 @@ class Unit:
     @property
     def seconds(self) -> float:
         return sum(segment.seconds for segment in self.segments)
-
-
-def scan_units(camera: Camera, history_s: float) -> list[Unit]:
-    """As both scan and evaluate cut them."""
-    return plan(camera, length_s=unit_length_s(history_s), history_s=history_s)
 
 
 def unit_length_s(history_s: float) -> float:
@@ -139,6 +135,8 @@ def run_units[Shared, Task, Result](
             told_s = done_s
             on_progress(Progress(stage, min(done_s, total_s), total_s))
 
+    if len(jobs) > 1:
+        load_kernels()  # once, not in every worker
     on_progress(Progress(stage, 0.0, total_s))
     cost_s = sum(_cost_s(unit) for unit, _, _ in jobs)
     tasks = ((shared, task) for _, shared, task in jobs)

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oddwatch.analysis.health import ViewCollector
-from oddwatch.arrays import Array, Pixels
+from oddwatch.analysis.meter import Metered
+from oddwatch.arrays import Array
 from oddwatch.detectors.contract import Detector, Observation
 from oddwatch.events.samples import RELEASE_LEVEL, Condition, Sample
 from oddwatch.live.learners import Learner
@@ -36,7 +37,7 @@ class Adapter:
     def __init__(self, detector: Detector, learner: Learner[Any]) -> None:
         self._detector, self._learner = detector, learner
         self._leads_s = [cue.episode_s for cue in detector.cues.values()]
-        self._waiting: deque[tuple[Observation, Pixels]] = deque()
+        self._waiting: deque[tuple[Observation, Metered]] = deque()
         self._stretch: list[Observation] = []
         self._collector = ViewCollector()
         self._recent: deque[_Fitted] = deque()  # may yet prove to be how an anomaly began
@@ -48,7 +49,7 @@ class Adapter:
         return self._seconds >= UPDATE_EVERY_S
 
     def push(
-        self, observation: Observation, pixels: Pixels, sample: Sample, unusual: set[int] | None
+        self, observation: Observation, metered: Metered, sample: Sample, unusual: set[int] | None
     ) -> None:
         """`unusual` is None if the frame is ordinary, and otherwise the cues that are raised."""
         in_trouble = sample.condition >= Condition.COVERED
@@ -63,11 +64,11 @@ class Adapter:
             while self._recent and observation.time_s - self._recent[-1].end_s < lead_s:
                 self._recent.pop()
             return
-        self._waiting.append((observation, pixels))
+        self._waiting.append((observation, metered))
         while observation.time_s - self._waiting[0][0].time_s > _DELAY_S:
-            safe, safe_pixels = self._waiting.popleft()
+            safe, safe_metered = self._waiting.popleft()
             self._stretch.append(safe)
-            self._collector.push(safe_pixels, safe.time_s)
+            self._collector.push(safe_metered, safe.time_s)
         if len(self._stretch) >= _STRETCH_FRAMES:
             self._fit()
         self._accept(observation.time_s - max(self._leads_s))

@@ -33,8 +33,9 @@ from oddwatch.wording import format_length
 _LOST_AFTER_S = TIMEOUT_S
 _PAUSE_AFTER_CRASH_S = 2.0
 _REPORT_EVERY_S = 1.0
-_LATE_S, _HALF_RATE_STEP_S = 1.5, 0.15
+_HALF_RATE_STEP_S = 0.15
 _READER_HUNG_S = 60.0  # longer than any attempt to connect, and the pause after it
+OVERLOADED = "Not watched: pictures come faster than this machine can analyse them"
 log = logging.getLogger(__name__)
 
 
@@ -142,6 +143,8 @@ class LiveCamera:
                 return "learning", "Learning; it starts to alert in a moment"
             until, left = self._site.clock.at(time.time() + left_s), format_length(round(left_s))
             return "learning", f"Learning until {until:%H:%M}; it starts to alert in {left}"
+        if self._capture.is_overloaded:
+            return "trouble", OVERLOADED
         if (condition := self._watcher.condition) >= Condition.COVERED:
             return "trouble", f"Camera trouble: {condition.name.lower().replace('_', ' ')}"
         return "watching", "Watching"
@@ -166,15 +169,14 @@ class LiveCamera:
             pictures = _Pictures(connection, image)
             spec = self._watcher.connect(connection.clock_s, *pictures.size, pictures)
             self._pictures = self._last_pictures = pictures
-            self._scale, self._sampler = Scaler(spec), Sampler(spec.rate_hz)
+            self._scale, self._capture.sampler = Scaler(spec), Sampler(spec.rate_hz)
         if self._pictures is None or self._pictures.connection is not connection:
             return
         if image is None:
             self._watcher.push(Frame(0, time_s, lost=True))
-        elif self._sampler.wants(time_s) or captured.follows_break:
-            if self._must_drop(captured):
-                self._dropped += 1
-                return
+        elif self._must_drop(captured):
+            self._dropped += 1
+        else:
             self._pictures.image, self._analysed_s = image, time_s
             pixels = self._scale(image)
             self._watcher.push(Frame(0, time_s, pixels, follows_break=captured.follows_break))
@@ -186,7 +188,7 @@ class LiveCamera:
 
     def _must_drop(self, captured: Captured) -> bool:
         """Under overload, every second frame. With any fewer, a runner cannot be followed."""
-        is_late = time.monotonic() - captured.queued_s > _LATE_S and not captured.follows_break
+        is_late = self._capture.is_late and not captured.follows_break
         return is_late and 0 < captured.time_s - self._analysed_s < _HALF_RATE_STEP_S
 
     def _recover(self, error: Exception) -> None:

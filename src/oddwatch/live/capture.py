@@ -1,5 +1,6 @@
 """One camera's reading thread: connect, decode, reconnect, and drop frames sooner than lag."""
 
+import math
 import queue
 import time
 from collections.abc import Iterator
@@ -15,8 +16,10 @@ from oddwatch.live.buffer import RecentVideo
 from oddwatch.live.source import Source
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.demuxer import Packet
+from oddwatch.video.frames import Sampler
 
-_QUEUED_FRAMES = 24
+_QUEUED_FRAMES, _LATE_FRAMES = 24, 15
+_OVERLOAD_S = 30.0
 _BACK_OFF_S = (0.5, 1.0, 2.0, 4.0, 8.0, 15.0)
 _MAX_LAG_S = 3.0
 _MAX_KEY_INTERVAL_S = 65.0
@@ -36,7 +39,6 @@ class Captured:
     image: VideoFrame | None  # None if damaged
     time_s: float
     follows_break: bool
-    queued_s: float = field(default_factory=time.monotonic)
 
 
 @dataclass
@@ -44,6 +46,7 @@ class Capture:
     source: Source
     stop: Event
     frames: queue.Queue[Captured] = field(default_factory=lambda: queue.Queue(_QUEUED_FRAMES))
+    sampler: Sampler = field(default_factory=lambda: Sampler(None))  # once the rate is known
     received: int = 0
     dropped: int = 0
     reconnects: int = 0
@@ -51,6 +54,17 @@ class Capture:
     awaited_key_s: float = 0.0  # when video last came that was of no use until the next key frame
     active_s: float = field(default_factory=time.monotonic)  # its latest attempt or packet
     has_ended: bool = False  # a replayed file has run out
+    _overflows_s: tuple[float, float] = (-math.inf, -math.inf)  # the last two
+
+    @property
+    def is_late(self) -> bool:
+        return self.frames.qsize() >= _LATE_FRAMES
+
+    @property
+    def is_overloaded(self) -> bool:
+        """Whether whole stretches keep being dropped. One alone is a stall."""
+        earlier_s, latest_s = self._overflows_s
+        return time.monotonic() - latest_s < _OVERLOAD_S and latest_s - earlier_s < _OVERLOAD_S
 
     def run(self) -> None:
         failures = 0
@@ -89,7 +103,8 @@ class Capture:
                 if picture.image:
                     buffer.add_picture(picture.image, time_s, connection.pixel_aspect)
                 follows_break |= picture.follows_jump
-                self._offer(Captured(connection, picture.image, time_s, follows_break))
+                if picture.lost or self.sampler.wants(time_s) or follows_break:
+                    self._offer(Captured(connection, picture.image, time_s, follows_break))
                 follows_break = picture.lost
 
     def _keeping_up(self, packets: Iterator[Packet], buffer: RecentVideo) -> Iterator[Packet]:
@@ -108,6 +123,8 @@ class Capture:
             least_delay_s, previous_s = min(least_delay_s + drift_s, now_s - packet.time_s), now_s
             is_late = now_s - packet.time_s - least_delay_s > _MAX_LAG_S
             packet.follows_jump |= is_skipping
+            if is_late and not is_skipping:
+                self._overflows_s = self._overflows_s[1], now_s
             is_skipping = is_late or (is_skipping and not packet.is_key)
             if not is_skipping:
                 taken_s, has_begun = now_s, True
@@ -120,10 +137,10 @@ class Capture:
                 self.problem = "no key frame arrives"
 
     def _offer(self, captured: Captured) -> None:
-        while True:
-            try:
-                return self.frames.put_nowait(captured)
-            except queue.Full:
-                with suppress(queue.Empty):
-                    self.frames.get_nowait()
+        """A full queue is dropped whole: in a thin trickle of frames, no runner can be followed."""
+        if self.frames.full():
+            self._overflows_s = self._overflows_s[1], time.monotonic()
+            with suppress(queue.Empty):
+                while self.frames.get_nowait():
                     self.dropped += 1
+        self.frames.put_nowait(captured)

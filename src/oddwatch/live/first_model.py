@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from oddwatch.analysis.observing import Observing
 from oddwatch.detectors.contract import Detector
 from oddwatch.files import write_atomically
 from oddwatch.footage.wallclock import Clock
@@ -35,7 +36,8 @@ class FirstModel:
             msgspec.json.decode(p.read_bytes(), type=_Block)
             for p in sorted(self._folder.glob("*.json"))
         ]
-        self._spooler = Spooler(detector)
+        self._spooler = Spooler()
+        self._observing = Observing(detector)
         self._file: BinaryIO | None = None
         self._block_s = self._time_s = 0.0
 
@@ -45,8 +47,8 @@ class FirstModel:
 
     def push(self, frame: Frame, hour: int | None) -> None:
         self._file = self._file or self._path(len(self._blocks), ".observations").open("wb")
-        self._spooler.push(self._file, frame, frame.time_s, hour)
-        self._block_s += 0.0 if self._spooler.restarted else frame.time_s - self._time_s
+        self._spooler.push(self._file, observed := self._observing.push(frame, frame.time_s, hour))
+        self._block_s += frame.time_s - self._time_s if observed and not observed.restarted else 0.0
         self._time_s = frame.time_s
         if self._block_s >= self._setup.stretch_s:
             self.close()

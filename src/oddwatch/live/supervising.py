@@ -18,7 +18,7 @@ from typing import Any
 from oddwatch.errors import cause_of
 from oddwatch.events.event import DISK_FULL, SIGNAL_LOST
 from oddwatch.live import worker
-from oddwatch.live.camera import Report
+from oddwatch.live.camera import OVERLOADED, Report
 from oddwatch.live.coverage import Coverage
 from oddwatch.live.event_log import Outage
 from oddwatch.live.site import Site
@@ -29,6 +29,7 @@ from oddwatch.store.coverage import LEARNING
 from oddwatch.video.frames import Span
 from oddwatch.web.live_view import CameraStatus
 
+PRELOAD = "oddwatch.live.preload"
 _HUNG_AFTER_S, _STARTS_WITHIN_S = 12.0, 120.0
 _RESTART_AFTER_S = (0.5, 1.0, 2.0, 5.0, 15.0)
 _LAST_CHANCE_S = 0.5
@@ -168,7 +169,7 @@ class SupervisedCamera:
 
     def _follow_state(self, seen: Span | None) -> None:
         status, coverage = self._status, self._coverage
-        if status.state == "signal_lost":
+        if status.state == "signal_lost" or status.detail == OVERLOADED:
             since_s = status.picture_s or time.time() - TIMEOUT_S
             self._outage = self._outage or Outage(
                 self._site, status.name, SIGNAL_LOST, status.detail, since_s
@@ -201,7 +202,7 @@ def _start(job: Job) -> tuple[BaseProcess, Connection]:
     ours, theirs = context.Pipe()
     process = context.Process(target=worker.work, args=(job, theirs), daemon=True)  # type: ignore[attr-defined]
     with _STARTING, theirs:
-        context.set_forkserver_preload([worker.__name__, "oddwatch.detectors.scene.detector"])
+        context.set_forkserver_preload([worker.__name__, PRELOAD])
         # Or each would run the caller's script again, which need not expect that.
         main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:

@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from msgspec.structs import asdict
@@ -14,6 +15,7 @@ from oddwatch.errors import OddwatchError
 from oddwatch.live.config import is_config_file, load_config
 from oddwatch.live.reloading import Reloader
 from oddwatch.live.running import Running
+from oddwatch.live.supervising import PRELOAD
 from oddwatch.live.writer import Writer
 from oddwatch.paths import StrPath, as_text
 from oddwatch.store import events
@@ -75,6 +77,7 @@ def watch(
         _claim(store, folder)
         writer = Writer(stack.enter_context(open_store(folder)))
         stack.callback(writer.close)
+        import_module(PRELOAD)  # so that a first run compiles once, and not for each camera
         running = Running(folder, store, writer, config, listener.getsockname()[1])
         stack.callback(running.close, _PATIENCE_S)
         running.apply(config)

@@ -180,7 +180,7 @@ class Watcher:
         unusual = [event for event in reading.ongoing if event.kind == UNUSUAL]
         fresh = [event for event in unusual if frame.time_s - event.start_s < LASTING_S]
         self.is_alarmed = bool(fresh or (unusual and reading.score >= RELEASE_LEVEL))
-        if (adapter := session.adapter) and observed and frame.pixels is not None:
+        if (adapter := session.adapter) and observed and not observed.repeated:
             lasting = [event.track[-1][1] for event in unusual if event not in fresh]
             cues = _unusual_cues(session.analyser.decided.regions, lasting)
             is_anomalous = bool(fresh or cues)
@@ -188,7 +188,7 @@ class Watcher:
                 adapter.interrupt()
             if observed.observation:
                 adapter.push(
-                    observed.observation, frame.pixels, sample, cues if is_anomalous else None
+                    observed.observation, observed.metered, sample, cues if is_anomalous else None
                 )
             if adapter.is_due and not is_anomalous and sample.condition < Condition.COVERED:
                 before = self._model

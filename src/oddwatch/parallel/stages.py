@@ -16,6 +16,7 @@ from oddwatch.errors import OddwatchError
 
 _MIN_LENGTH_S = 10.0
 _BATCH = 8
+_BATCHES_AHEAD = 8  # enough to keep decoding while the kernels load
 _PIPE_BYTES = 1 << 20  # the most that Linux grants by default
 
 
@@ -101,6 +102,6 @@ def prefetch[Item](items: Iterable[Item], batch_size: int) -> Generator[Item]:
 
     with ThreadPoolExecutor(1, thread_name_prefix="oddwatch-decode") as worker:
         batches = worker.map(
-            lambda size: list(islice(source, size)), repeat(batch_size), buffersize=3
+            lambda size: list(islice(source, size)), repeat(batch_size), buffersize=_BATCHES_AHEAD
         )
         yield from chain.from_iterable(takewhile(bool, batches))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from oddwatch import __version__
 from oddwatch.analysis.fusion import needs_zones
-from oddwatch.analysis.pipeline import TRACKING_HISTORY_S
 from oddwatch.detectors.contract import MergingDetector
 from oddwatch.errors import FootageError
 from oddwatch.export.report import export
@@ -16,7 +15,7 @@ from oddwatch.footage.discover import Candidate, Unreadable
 from oddwatch.footage.finding import Surveyed, arrange
 from oddwatch.footage.grouping import likely_camera
 from oddwatch.footage.starts import clock_notes
-from oddwatch.footage.units import Segment, Unit, run_units, scan_units
+from oddwatch.footage.units import Segment, Unit, run_units
 from oddwatch.model.model import Model
 from oddwatch.model.settings import Given, effective
 from oddwatch.parallel.workers import Workers
@@ -36,6 +35,7 @@ from oddwatch.store.recordings import (
     with_earlier_parts,
 )
 from oddwatch.store.scores import SegmentResult, is_done, save_segment
+from oddwatch.training.steps import Replays, scan_units
 from oddwatch.training.trainer import Trainer, scratch_beside
 
 _INTERIM_EVERY_S = 30.0
@@ -49,6 +49,7 @@ class Scanning:
     workers: Workers
     surveyed: Surveyed
     on_progress: OnProgress
+    replays: Replays
     cameras: list[Camera] = field(default_factory=list)
     _models: dict[str, Model] = field(default_factory=dict)
     _recipes: dict[str, object] = field(default_factory=dict)
@@ -61,7 +62,9 @@ class Scanning:
         for camera in arrange(surveyed, known_cameras(store, surveyed.request)):
             try:
                 with self._trainer() as trainer:
-                    assignment = assigner.assign(camera, self.folder.path, trainer, quick=quick)
+                    assignment = assigner.assign(
+                        camera, self.folder.path, trainer, self.replays, quick=quick
+                    )
             except FootageError as error:
                 refused += [
                     Unreadable(Candidate(r.path, True, r.track), str(error))
@@ -114,14 +117,14 @@ class Scanning:
 
     def analyse(self, *, quick: bool) -> set[str]:
         """Returns the locations of the recordings that had anything left to do."""
-        units = []
-        for camera in self.cameras:
-            history_s = max(self._models[camera.name].detector.history_s, TRACKING_HISTORY_S)
-            units += scan_units(camera, history_s)
+        units = [u for c in self.cameras for u in scan_units(c, self._models[c.name].detector)]
         if quick:
             units = likeliest(self._unfinished(units), self.workers, self.on_progress)
         clock, units = self.surveyed.clock, self._unfinished(units)
-        jobs = [(unit, self._models[unit.camera], (unit, clock)) for unit in units]
+        jobs = [
+            (unit, self._models[unit.camera], (unit, clock, self.replays.find(unit)))
+            for unit in units
+        ]
         detectors = [model.detector for model in self._models.values()]
         analysed = run_units(
             self.workers, analyse, jobs,

@@ -16,6 +16,7 @@ from oddwatch.paths import StrPath, as_text, slug
 from oddwatch.store.database import Store, set_setting, setting
 from oddwatch.store.recordings import wanted_before
 from oddwatch.store.scores import troubled_spans
+from oddwatch.training.steps import Replays
 from oddwatch.training.trainer import Trainer, Training
 from oddwatch.video.frames import without
 from oddwatch.wording import format_length
@@ -56,14 +57,16 @@ class Assigner:
         else:
             self._given = self._opened(model)
 
-    def assign(self, camera: Camera, results: Path, trainer: Trainer, *, quick: bool) -> Assignment:
+    def assign(
+        self, camera: Camera, results: Path, trainer: Trainer, replays: Replays, *, quick: bool
+    ) -> Assignment:
         file_name = f"{slug(camera.name)}.model"
         if self._given:
             assignment = self._given
         elif found := self._in_folder(camera):
             assignment = self._opened(found)
         else:
-            assignment = self._learned(camera, results / file_name, trainer, quick=quick)
+            assignment = self._learned(camera, results / file_name, trainer, replays, quick=quick)
             if self._folder:
                 assignment.notes.append(f"{as_text(self._folder)} has no {file_name}.")
         recording = camera.recordings[0]
@@ -87,7 +90,9 @@ class Assigner:
             opened, "the model" if isinstance(model, Model) else as_text(model), _notes(opened)
         )
 
-    def _learned(self, camera: Camera, path: Path, trainer: Trainer, *, quick: bool) -> Assignment:
+    def _learned(
+        self, camera: Camera, path: Path, trainer: Trainer, replays: Replays, *, quick: bool
+    ) -> Assignment:
         """The model from the first run is kept, unless another detector is asked for."""
         check_replaceable(path)
         detector = registry.create(self._detector or registry.DEFAULT, self._settings)
@@ -96,9 +101,8 @@ class Assigner:
             (self._detector or self._settings) and model.detector != detector
         )
         if model is None or is_new:
-            training = Training(
-                detector, self._zones or Zones(), budget_s=sample_s(camera, quick=quick)
-            )
+            budget_s = sample_s(camera, quick=quick)
+            training = Training(detector, self._zones or Zones(), None, budget_s, replays)
             model = trainer.train([camera], training, stage=f"Learning {camera.name}")
             save_model(model.revised(zones=Zones()), path)
         model = model.revised(zones=Zones())  # zones belong to the run

@@ -23,11 +23,13 @@ from oddwatch.scanning.job import Scanning
 from oddwatch.scanning.models import Assigner
 from oddwatch.scanning.naming import name_tracks
 from oddwatch.store.database import open_store, set_setting, setting
-from oddwatch.store.folder import owned_folder
+from oddwatch.store.folder import PRIVATE, owned_folder
 from oddwatch.store.moves import follow_moves
 from oddwatch.store.recordings import recall_survey
 from oddwatch.store.remote import local_copy
 from oddwatch.store.results import Results
+from oddwatch.training.steps import Replays
+from oddwatch.training.trainer import scratch_beside
 
 
 def scan(
@@ -75,9 +77,10 @@ def scan(
         request = replace(request, timezone=request.timezone or setting(store, "timezone"))
         surveyed = survey(request, workers, on_progress, candidates, partial(recall_survey, store))
         follow_moves(store, surveyed.recordings)
-        job = Scanning(store, folder, workers, surveyed, on_progress)
-        job.assign(assigner, Given(zones, sensitivity, false_alarms_per_hour), quick=quick)
-        analysed = job.analyse(quick=quick)
+        with scratch_beside(path / PRIVATE / "replays") as scratch:
+            job = Scanning(store, folder, workers, surveyed, on_progress, Replays(scratch))
+            job.assign(assigner, Given(zones, sensitivity, false_alarms_per_hour), quick=quick)
+            analysed = job.analyse(quick=quick)
         job.rebuild()
         if namer:
             name_tracks(store, namer, on_progress)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from oddwatch.analysis.frames import CallerFrames, aspect_of, convert
+from oddwatch.analysis.observing import Observing
 from oddwatch.arrays import Pixels
 from oddwatch.errors import UsageError
 from oddwatch.footage.wallclock import Clock
@@ -35,7 +36,7 @@ def train_on_frames(
     shown = aspect_of(first[0])
     aspect = base.aspect if base else shown
     spec = base.frame_spec if base else detector.frame_spec(aspect)
-    taker, spooler = CallerFrames(spec, aspect, bgr=bgr), Spooler(detector)
+    taker, observing, spooler = CallerFrames(spec, aspect, bgr=bgr), Observing(detector), Spooler()
     rgb = convert(first[0], colour=True, bgr=bgr)
     origin = Origin(
         rgb.shape[1], rgb.shape[0], 0.0, 1, (_SOURCE,), to_jpeg(resize(rgb, display_spec(aspect)))
@@ -45,7 +46,7 @@ def train_on_frames(
     with spooled.path.open("wb") as file:
         for number, (picture, time_s, clock) in enumerate(chain([first], map(_checked, frames))):
             frame = taker.take(picture, time_s)
-            spooler.push(file, frame, frame.time_s, clock.hour if clock else None)
+            spooler.push(file, observing.push(frame, frame.time_s, clock.hour if clock else None))
             if number % 1000 == 0:
                 views = summarise((*views, *spooler.take_views()))
                 on_progress(Progress("Learning", frame.time_s - first[1], None))

@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from oddwatch.analysis.health import ViewCollector
-from oddwatch.analysis.pipeline import Observing
+from oddwatch.analysis.observing import Observed, Observing
 from oddwatch.detectors.contract import Detector, Fitting, MergingDetector, State, Stretch
-from oddwatch.footage.reading import read_unit
 from oddwatch.footage.units import Unit
 from oddwatch.footage.wallclock import Clock
 from oddwatch.model.views import View, summarise
 from oddwatch.model.zones import Zones
 from oddwatch.parallel.workers import Tick
 from oddwatch.training import spool
-from oddwatch.video.frames import Frame, FrameSpec, Gap
+from oddwatch.training.steps import recorded, steps_of
+from oddwatch.video.frames import FrameSpec, Gap
 
 FOLDS = 5
 
@@ -30,6 +30,7 @@ class Setup:
     clock: Clock
     stretch_s: float
     zones: Zones
+    aspect: float | None = None  # the camera's, which a replay needs
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,11 @@ class Fitted:
     seconds: float
 
 
-def observe_and_fit(setup: Setup, task: tuple[Unit, Spool], tick: Tick) -> Fitted:
-    unit, asked = task
+def observe_and_fit(setup: Setup, task: tuple[Unit, Spool, Path | None], tick: Tick) -> Fitted:
+    """The task may name a file in which to keep the unit for a replay."""
+    unit, asked, replay = task
     with asked.here() as spooled:
-        views, gaps = _observe(setup, unit, spooled.path, tick)
+        views, gaps = _observe(setup, unit, spooled.path, replay, tick)
         content = spooled.path.read_bytes() if asked.travels else None
         return replace(fit_folds(setup, spooled, views), gaps=gaps, content=content)
 
@@ -95,26 +97,18 @@ def fit_folds(setup: Setup, spooled: Spool, views: tuple[View, ...]) -> Fitted:
 
 
 class Spooler:
-    """Observes frames, writing what it sees and gathering the camera's healthy views."""
+    """Writes what was observed, and gathers the camera's healthy views."""
 
-    def __init__(self, detector: Detector) -> None:
-        self._observing, self._collector = Observing(detector), ViewCollector()
-        self._starts_run = True
+    def __init__(self) -> None:
+        self._collector, self._starts_run = ViewCollector(), True
 
-    @property
-    def restarted(self) -> bool:
-        return self._observing.restarted
-
-    def push(self, file: BinaryIO, frame: Frame, run_s: float, hour: int | None) -> None:
-        if frame.pixels is None:
+    def push(self, file: BinaryIO, observed: Observed | None) -> None:
+        if observed is None:
             return
-        self._collector.push(frame.pixels, run_s)
-        observation = self._observing.push(
-            frame.pixels, run_s, follows_break=frame.follows_break, hour=hour
-        )
-        self._starts_run |= self.restarted
-        if observation:
-            spool.write(file, observation, starts_run=self._starts_run)
+        self._collector.push(observed.metered, observed.run_s)
+        self._starts_run |= observed.restarted
+        if observed.observation:
+            spool.write(file, observed.observation, starts_run=self._starts_run)
             self._starts_run = False
 
     def take_views(self) -> tuple[View, ...]:
@@ -124,16 +118,18 @@ class Spooler:
 
 
 def _observe(
-    setup: Setup, unit: Unit, path: Path, tick: Tick
+    setup: Setup, unit: Unit, path: Path, replay: Path | None, tick: Tick
 ) -> tuple[tuple[View, ...], list[tuple[str, Gap]]]:
-    spooler, gaps = Spooler(setup.detector), []
+    observing = Observing(setup.detector, setup.aspect if replay else None)
+    steps, spooler, gaps = steps_of(unit, observing, setup.spec, setup.clock), Spooler(), []
     with path.open("wb") as file:
-        for item in read_unit(unit, setup.spec, setup.clock):
-            assert item.segment is not None, "learning has no lead-in"
+        for item, observed, _ in recorded(steps, replay) if replay else steps:
+            if item.segment is None:
+                continue
             recording = unit.segments[item.segment].recording
             if isinstance(item.content, Gap):
                 gaps.append((recording.source, item.content))
             else:
                 tick(recording.frame_interval_s)
-                spooler.push(file, item.content, item.run_s, item.hour)
+                spooler.push(file, observed)
     return spooler.take_views(), gaps

@@ -1,5 +1,6 @@
 """Learning one model from recordings."""
 
+import math
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from oddwatch.parallel.workers import Workers
 from oddwatch.progress import OnProgress
 from oddwatch.training.folds import Folds, stretch_length_s
 from oddwatch.training.observing import Setup, Spool, observe_and_fit
+from oddwatch.training.steps import Replays, scan_units
 from oddwatch.video.frames import Gap
 from oddwatch.video.stills import still, to_jpeg
 
@@ -34,6 +36,7 @@ class Training:
     zones: Zones = field(default_factory=Zones)
     base: Model | None = None  # the model that the footage is added to
     budget_s: float | None = None  # learn from an even sample of at most this much
+    replays: Replays | None = None  # of the scan that the model is for
 
 
 @dataclass
@@ -48,12 +51,14 @@ class Trainer:
         self, cameras: Sequence[Camera], training: Training, *, stage: str = "Learning"
     ) -> Model:
         detector, base = training.detector, training.base
-        units = _units(cameras, training)
+        is_whole = sum(camera.wanted_s for camera in cameras) <= (training.budget_s or math.inf)
+        replays = training.replays if is_whole else None
+        units = _units(cameras, detector, replays) if is_whole else _sample(cameras, training)
         first = units[0].segments[0]
         recording = first.recording
         spec = base.frame_spec if base else detector.frame_spec(recording.aspect)
         stretch_s = stretch_length_s(sum(unit.seconds for unit in units))
-        setup = Setup(detector, spec, self.clock, stretch_s, training.zones)
+        setup = Setup(detector, spec, self.clock, stretch_s, training.zones, recording.aspect)
         # Checkpoints are named after all that went into them, so only the same job resumes one.
         recipe = (
             registry.name_of(detector),
@@ -70,12 +75,13 @@ class Trainer:
             spooled = Spool(
                 self.scratch / f"{number}.observations", turn, not self.workers.shares_disk
             )
-            jobs.append((unit, setup, (unit, spooled)))
+            replay = replays.reserve(unit) if replays and self.workers.shares_disk else None
+            jobs.append((unit, setup, (unit, spooled, replay)))
             turn += max(1, round(unit.seconds / stretch_s))
         results = run_units(
             self.workers, observe_and_fit, jobs, stage=stage, on_progress=self.on_progress
         )
-        for (_, _, (_, spooled)), (_, fitted) in zip(jobs, results, strict=True):
+        for (_, _, (_, spooled, _)), (_, fitted) in zip(jobs, results, strict=True):
             if fitted.content is not None:
                 spooled.path.write_bytes(fitted.content)
             folds.add(spooled, fitted)
@@ -89,14 +95,21 @@ class Trainer:
         )
 
 
-def _units(cameras: Sequence[Camera], training: Training) -> list[Unit]:
-    total_s = sum(camera.wanted_s for camera in cameras)
-    length_s = unit_length_s(training.detector.history_s)
-    if training.budget_s is None or total_s <= training.budget_s:
-        return [u for camera in cameras for u in plan(camera, length_s=length_s, history_s=0)]
-    length_s = min(length_s, _SAMPLED_UNIT_S, training.budget_s / 8)
+def _units(cameras: Sequence[Camera], detector: Detector, replays: Replays | None) -> list[Unit]:
+    """For a replay, they must be those of the scan."""
+    if replays:
+        return [unit for camera in cameras for unit in scan_units(camera, detector)]
+    length_s = unit_length_s(detector.history_s)
+    return [unit for camera in cameras for unit in plan(camera, length_s=length_s, history_s=0)]
+
+
+def _sample(cameras: Sequence[Camera], training: Training) -> list[Unit]:
+    assert training.budget_s is not None
+    length_s = min(
+        unit_length_s(training.detector.history_s), _SAMPLED_UNIT_S, training.budget_s / 8
+    )
     units = [u for camera in cameras for u in plan(camera, length_s=length_s, history_s=0)]
-    count = max(1, round(len(units) * training.budget_s / total_s))
+    count = max(1, round(len(units) * training.budget_s / sum(c.wanted_s for c in cameras)))
     return [units[(2 * n + 1) * len(units) // (2 * count)] for n in range(count)]
 
 

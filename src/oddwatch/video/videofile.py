@@ -1,13 +1,12 @@
 """Frames from a video file."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
-from oddwatch.parallel.stages import prefetch
 from oddwatch.video.container import open_video
 from oddwatch.video.decoder import Decoder, Picture
 from oddwatch.video.demuxer import Packet
@@ -22,7 +21,6 @@ from oddwatch.video.truncation import missing_end
 _FRAME_THREADS = 5
 # Under this, handing a picture between FFmpeg's threads costs as much as they save.
 _MIN_THREADED_PIXELS = 500_000
-_SMALL_PICTURES_AHEAD = 12
 # How an HEVC video parameter set starts if it declares one layer and one temporal sub-layer.
 _ONE_LAYER = bytes.fromhex("40010c01ffff")
 
@@ -36,19 +34,18 @@ def read(recording: Recording, spec: FrameSpec, spans: Sequence[Span]) -> Iterat
         time_s = -1.0
         for left_out, run in PacketRuns(packets, spans):
             follows_break = True
-            with closing(decoder.pictures(run)) as pictures:
-                for picture in pictures:
-                    time_s = round(max(picture.time_s, time_s + 1e-4, 0.0), 6)
-                    frame = Frame(left_out + index, time_s, lost=picture.lost)
-                    index += 1
-                    is_wanted = any(span.start_s <= time_s < span.end_s for span in spans)
-                    follows_break |= picture.follows_jump or picture.lost or not is_wanted
-                    if not is_wanted:
-                        continue
-                    if picture.image and (sampler.wants(time_s) or follows_break):
-                        frame.pixels, frame.follows_break = scale(picture.image), follows_break
-                        follows_break = False
-                    yield frame
+            for picture in decoder.pictures(run):
+                time_s = round(max(picture.time_s, time_s + 1e-4, 0.0), 6)
+                frame = Frame(left_out + index, time_s, lost=picture.lost)
+                index += 1
+                is_wanted = any(span.start_s <= time_s < span.end_s for span in spans)
+                follows_break |= picture.follows_jump or picture.lost or not is_wanted
+                if not is_wanted:
+                    continue
+                if picture.image and (sampler.wants(time_s) or follows_break):
+                    frame.pixels, frame.follows_break = scale(picture.image), follows_break
+                    follows_break = False
+                yield frame
         if max(span.end_s for span in spans) >= recording.duration_s:
             yield from missing_end(recording, stream, packets.demuxer)
 
@@ -75,15 +72,13 @@ class SampledDecoder:
     ) -> None:
         self._codec, self._knows_display_order = codec, knows_display_order
         self._rate_hz = rate_hz if knows_display_order and _marks_unused_frames(codec) else None
-        self._is_small = 0 < codec.width * codec.height < _MIN_THREADED_PIXELS
+        is_small = 0 < codec.width * codec.height < _MIN_THREADED_PIXELS
         codec.thread_type = "AUTO"
-        codec.thread_count = 1 if self._is_small else _FRAME_THREADS
+        codec.thread_count = 1 if is_small else _FRAME_THREADS
 
-    def pictures(self, packets: Iterable[Packet]) -> Generator[Picture]:
-        """Close it before the file, since it may be decoding ahead."""
+    def pictures(self, packets: Iterable[Packet]) -> Iterator[Picture]:
         decoder = Decoder(self._codec, knows_display_order=self._knows_display_order)
-        pictures = decoder.pictures(_sparing(packets, self._rate_hz) if self._rate_hz else packets)
-        yield from prefetch(pictures, _SMALL_PICTURES_AHEAD) if self._is_small else pictures
+        return decoder.pictures(_sparing(packets, self._rate_hz) if self._rate_hz else packets)
 
 
 def _marks_unused_frames(codec: VideoCodecContext) -> bool:

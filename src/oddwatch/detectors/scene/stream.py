@@ -77,7 +77,7 @@ class SceneStream:
         """A slow group fidgets too, but gets somewhere."""
         if (carried := self._carrier.grids) is None:
             return standing
-        return standing - standing * _travel(carried, 13, 0.4, 0.8)[2] * _WALKING_DISCOUNT
+        return np.asarray(standing * (1 - _WALKING_DISCOUNT * _travel(carried, 13, 0.4, 0.8)[2]))
 
     def _motion_maps(self, seen: Measures, elapsed_s: float) -> dict[str, Grid]:
         carried = self._carrier.push(seen, elapsed_s, self._frames)

@@ -82,26 +82,29 @@ class ThinnedPath:
 
     def __init__(self, time_s: float, box: Box) -> None:
         self.last: Point = (time_s, box)
-        self._kept = [self.last]
+        self._kept, self._origin = [(time_s, rounded(box))], self.last
         self._lowest, self._highest = [-math.inf] * 4, [math.inf] * 4  # slopes that fit so far
 
     @property
     def points(self) -> tuple[Point, ...]:
-        points = self._kept if self.last is self._kept[-1] else (*self._kept, self.last)
-        return tuple((time_s, rounded(box)) for time_s, box in points)
+        time_s, box = self.last
+        return (
+            (*self._kept, (time_s, rounded(box))) if time_s > self._kept[-1][0] else (*self._kept,)
+        )
 
     def add(self, time_s: float, box: Box) -> None:
         if time_s <= self.last[0]:
             return
         if not self._narrow(time_s, box):
             self._kept = self._kept[::2] if len(self._kept) >= _MAX_POINTS else self._kept
-            self._kept.append(self.last)
+            self._kept.append((self.last[0], rounded(self.last[1])))
+            self._origin = self.last
             self._lowest, self._highest = [-math.inf] * 4, [math.inf] * 4
             self._narrow(time_s, box)
         self.last = (time_s, box)
 
     def _narrow(self, time_s: float, box: Box) -> bool:
-        from_s, origin = self._kept[-1]
+        from_s, origin = self._origin
         elapsed_s, lowest, highest = time_s - from_s, self._lowest, self._highest
         slack = (_TOLERANCE + _TOLERANCE_SHARE * max(box[2] - box[0], box[3] - box[1])) / elapsed_s
         for side in range(4):

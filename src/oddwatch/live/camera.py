@@ -34,6 +34,7 @@ _LOST_AFTER_S = TIMEOUT_S
 _PAUSE_AFTER_CRASH_S = 2.0
 _REPORT_EVERY_S = 1.0
 _HALF_RATE_STEP_S = 0.15
+_PAUSE_S, _MAX_PAUSES = 0.5, 2  # before each picture of a clip
 _READER_HUNG_S = 60.0  # longer than any attempt to connect, and the pause after it
 OVERLOADED = "Not watched: pictures come faster than this machine can analyse them"
 log = logging.getLogger(__name__)
@@ -48,8 +49,8 @@ class Report:
 class _Pictures:
     """One connection's pictures."""
 
-    def __init__(self, connection: Connected, image: VideoFrame) -> None:
-        self.connection, self.image = connection, image
+    def __init__(self, capture: Capture, connection: Connected, image: VideoFrame) -> None:
+        self._capture, self.connection, self.image = capture, connection, image
         self.size = shown_size(image, connection.pixel_aspect)
         self._spec = display_spec(self.size[0] / self.size[1], rate_hz=CLIP_RATE_HZ)
 
@@ -57,7 +58,17 @@ class _Pictures:
         return Scaler(self._spec)(self.image)
 
     def between(self, span: Span) -> Iterable[tuple[Pixels, float]]:
-        return self.connection.buffer.pictures(span, self._spec)
+        pictures = self.connection.buffer.pictures(span, self._spec)
+        return map(self._in_spare_time, pictures)
+
+    def _in_spare_time[Picture](self, picture: Picture) -> Picture:
+        """A clip can wait while frames are waiting to be analysed. Analysis itself cannot."""
+        if threading.current_thread() is not threading.main_thread():
+            for _ in range(_MAX_PAUSES):
+                if self._capture.frames.empty():
+                    break
+                time.sleep(_PAUSE_S)
+        return picture
 
 
 class LiveCamera:
@@ -166,7 +177,7 @@ class LiveCamera:
         connection, image, time_s = captured.connection, captured.image, captured.time_s
         is_known = self._pictures and self._pictures.connection is connection
         if image and not is_known:
-            pictures = _Pictures(connection, image)
+            pictures = _Pictures(self._capture, connection, image)
             spec = self._watcher.connect(connection.clock_s, *pictures.size, pictures)
             self._pictures = self._last_pictures = pictures
             self._scale, self._capture.sampler = Scaler(spec), Sampler(spec.rate_hz)

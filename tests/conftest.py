@@ -1,6 +1,8 @@
 import os
 import shutil
 import signal
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,6 +31,12 @@ cv2.setNumThreads(1)
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_sessionstart(session):
+    """Compile the kernels once, or every process would, and would say so."""
+    if not hasattr(session.config, "workerinput"):
+        subprocess.run([sys.executable, "-c", "import oddwatch.live.preload"], check=True)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -145,7 +145,8 @@ def test_help_and_the_main_job_import_only_what_they_need(odd, tmp_path):
     assert not imported("import oddwatch.cli.main") & {"numpy", "av", "cv2", "rich"}
     assert not imported(f"oddwatch.scan({str(odd)!r}, {str(tmp_path)!r}, clips=False)") & {
         "torch",
-        "scipy",
+        "scipy.linalg",  # as Numba does to compile; to load it needs only the package's version
+        "scipy.io",
         "fastapi",
         "ray",
     }

@@ -10,6 +10,7 @@ import pytest
 import oddwatch
 from oddwatch import Footage
 from oddwatch.demo import scenarios
+from oddwatch.model.model import Model
 from tests.support import nuisances
 from tests.support.footage import HELD_OUT, events_in, seen_by, unusual
 
@@ -137,3 +138,11 @@ def test_a_walker_is_nothing_at_noon_and_an_event_at_three_in_the_morning(camera
         for picture, time_s in camera.film([scenarios.crossing(0, 0.7, rightward=True)], 8):
             monitor.push(picture, time_s, clock=datetime(2027, 1, 2, hour))
         assert [event.cues[0] for event in monitor.finish()] == expected
+
+
+@pytest.mark.parametrize("only", ["direction", None])
+def test_a_state_that_does_not_fit_the_frames_is_refused(model, odd, tmp_path, only):
+    whole = oddwatch.load_model(model)
+    cut = {n: a[..., :9] for n, a in whole.state.items() if a.shape[-1] > 24 and only in (n, None)}
+    with pytest.raises(oddwatch.ModelError, match="does not fit"):
+        oddwatch.scan(odd, tmp_path, model=Model(whole.detector, whole.state | cut, whole.profile))

@@ -18,7 +18,7 @@ from oddwatch.video.stills import display_spec
 from oddwatch.video.videofile import packets_from
 from tests.support.footage import encode, number_of, numbered
 from tests.support.listeners import webhook
-from tests.support.programs import free_port, publishing, rtsp_server, wait_for, watching
+from tests.support.programs import free_port, oddwatch, publishing, rtsp_server, wait_for, watching
 
 
 @pytest.fixture
@@ -179,3 +179,29 @@ def test_raw_video_keeps_its_whole_minute(tmp_path, monkeypatch):
 )
 def test_devices_are_named_as_ffmpeg_wants(name, platform, address):
     assert device_input(name, platform)[:2] == address
+
+
+SLOW = """
+import os, time
+from oddwatch.detectors.difference import Difference
+
+class Slow(Difference):
+    def observer(self):
+        return self
+
+    def observe(self, pixels, time_s):
+        time.sleep(0.6 * os.path.exists("overload"))
+        return pixels
+"""
+
+
+def test_a_camera_that_cannot_be_kept_up_with_is_not_watched(stream, loop, tmp_path, monkeypatch):
+    (tmp_path / "slow.py").write_text(SLOW)
+    monkeypatch.chdir(tmp_path)
+    oddwatch("learn", loop, "-o", "slow.model", "--detector", "slow:Slow")
+    with watching(tmp_path, cameras(stream, "slow.model", "a") + 'detector = "slow:Slow"') as watch:
+        wait_for(lambda: watch.states() == {"a": "watching"})
+        (tmp_path / "overload").touch()
+        wait_for(lambda: any("faster than this machine" in gap for gap in gaps(watch)))
+        assert watch.states() == {"a": "trouble"}
+        assert watch.events(kind="signal_lost")[0]["reason"].startswith("Not watched")

@@ -165,11 +165,14 @@ def test_a_replayed_file_ends_the_watch_and_keeps_the_seconds_before(odd, model,
     )
 
 
-def test_under_overload_the_oldest_frames_are_dropped_and_counted():
+def test_a_full_queue_is_dropped_whole_and_twice_is_an_overload():
     capture = Capture(None, threading.Event())
-    for number in range(100):
-        capture._offer(Captured(None, None, number, False))
-    assert capture.dropped == 100 - capture.frames.qsize() == capture.frames.get().time_s
+    for count, is_overloaded in ((30, False), (70, True)):
+        for number in range(count):
+            capture._offer(Captured(None, None, number, False))
+        assert capture.is_overloaded == is_overloaded
+    waiting = [captured.time_s for captured in capture.frames.queue]
+    assert capture.dropped == 100 - len(waiting) and waiting == list(range(70 - len(waiting), 70))
 
 
 def test_analysis_resumes_after_a_stretch_of_bad_pictures_on_one_connection(

@@ -13,7 +13,7 @@ from oddwatch.model.file import fingerprint
 from tests.support import programs
 from tests.support.archive import outcome
 from tests.support.footage import rows
-from tests.support.programs import ODDWATCH, free_port, program, running, without_network
+from tests.support.programs import ODDWATCH, program, s3_server, without_network
 
 
 def run_offline(*command):
@@ -43,27 +43,9 @@ def test_losing_one_of_two_nodes_loses_nothing(archive, model, expected, tmp_pat
 
 
 def test_footage_and_results_on_s3(archive, model, expected, tmp_path):
-    bucket, port = tmp_path / "server/bucket", free_port()
+    bucket = tmp_path / "server/bucket"
     shutil.copytree(archive / "cam2", bucket / "cam2")
-    environment = {
-        **os.environ,
-        "AWS_ACCESS_KEY_ID": "tester",
-        "AWS_SECRET_ACCESS_KEY": "s3cret-word",
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    serve = [
-        program("rclone"),
-        "serve",
-        "s3",
-        bucket.parent,
-        "--addr",
-        f"127.0.0.1:{port}",
-        "--auth-key",
-        "tester,s3cret-word",
-    ]
-    with running(serve, port):
+    with s3_server(bucket.parent) as (environment, _):
         for machine, footage in (
             ("first", "s3://bucket/cam2/20270103_120000.mp4"),
             ("second", "s3://bucket/cam2/20270101_120000.mp4"),
@@ -104,3 +86,20 @@ def test_footage_and_results_on_s3(archive, model, expected, tmp_path):
     )
     local = [line.rpartition(",")[2] for line in expected[0].splitlines() if "/cam2/" in line]
     assert [row["score"] for row in rows(bucket / "out/scores.csv")] == local
+
+
+def test_remote_footage_is_fetched_once_and_not_left_behind(data, tmp_path):
+    """Though it is surveyed, learned from, scanned and cut into clips, by several processes."""
+    bucket = tmp_path / "server/bucket"
+    bucket.mkdir(parents=True)
+    for name in ("a.mp4", "b.mp4"):
+        command = [program("ffmpeg"), "-v", "error", "-i", data / "changes/cars.mp4", "-t", "12"]
+        subprocess.run([*command, "-preset", "ultrafast", "-crf", "4", bucket / name], check=True)
+    sizes = [path.stat().st_size for path in bucket.iterdir()]
+    assert min(sizes) > 2 << 20, "each has several blocks"
+    with s3_server(bucket.parent) as (environment, relay):
+        options = ("-o", tmp_path / "remote", "-j", 2, "--sensitivity", 5)
+        done = programs.oddwatch("scan", "s3://bucket/", *options, env=environment)
+    assert done.returncode == 0 and list(tmp_path.glob("remote/clips/*.mp4")), done.stderr
+    assert sum(sizes) <= relay.received < 1.1 * sum(sizes)
+    assert {path.name for path in tmp_path.glob("remote/.oddwatch/*")} == {"lock", "written.json"}

@@ -1,4 +1,4 @@
-"""The command forks the stages of a scan. These tests' own process has threads, so it cannot."""
+"""The command forks the decoding of a scan. These tests' own process has threads, so it cannot."""
 
 import os
 import signal
@@ -31,43 +31,15 @@ from oddwatch.parallel.stages import forked
 os.sched_setscheduler(0, int(sys.argv[1]), os.sched_param(0))
 print(*forked(map(os.sched_getscheduler, [0])), os.sched_getscheduler(0))
 """
-THRIFTY = """
-import cv2
-from oddwatch.detectors.difference import Difference
-
-class Fresh(Difference):
-    reuses = False
-
-    def observer(self):
-        return Changes(self.reuses)
-
-    def scorer(self, state):
-        return lambda: self
-
-    def push(self, seen):
-        return {cue: seen.planes.astype("float32") for cue in self.cues}
-
-class Reused(Fresh):
-    reuses = True
-
-class Changes:
-    def __init__(self, reuses):
-        self.reuses, self.first, self.array = reuses, None, None
-
-    def observe(self, pixels, time_s):
-        self.first = pixels if self.first is None else self.first
-        self.array = cv2.absdiff(pixels, self.first, self.array if self.reuses else None)
-        return self.array
-"""
 
 
 @pytest.fixture
 def scanning(archive, model, tmp_path):
-    """The command, once it has forked both of its stages."""
+    """The command, once it has forked its decoder."""
     command = [*ODDWATCH, "scan", archive / "cam1", "-m", model, "-o", tmp_path, "--jobs", "1"]
     with running(command, stderr=subprocess.PIPE, text=True) as process:
         family = psutil.Process(process.pid)
-        yield process, wait_for(lambda: (found := family.children(recursive=True))[1:] and found)
+        yield process, wait_for(family.children)
 
 
 def test_forked_stages_give_the_same_scores_and_events(archive, model, expected, tmp_path):
@@ -75,10 +47,9 @@ def test_forked_stages_give_the_same_scores_and_events(archive, model, expected,
     assert outcome(tmp_path) == expected
 
 
-@pytest.mark.parametrize("stage", [0, 1], ids=["observing", "decoding"])
-def test_a_stage_that_dies_fails_the_scan(scanning, tmp_path, stage):
+def test_a_stage_that_dies_fails_the_scan(scanning, tmp_path):
     process, stages = scanning
-    stages[stage].kill()
+    stages[0].kill()
     assert process.wait(30) == 1 and "died" in process.stderr.read()
     assert not (tmp_path / "report.html").exists()
 
@@ -109,10 +80,3 @@ def test_a_stage_is_batch_work_unless_the_user_chose_otherwise(chosen, in_stage)
     chosen, in_stage = (str(getattr(os, f"SCHED_{name}")) for name in (chosen, in_stage))
     policies = subprocess.check_output([sys.executable, "-c", POLICIES, chosen], text=True)
     assert policies.split() == [in_stage, chosen]
-
-
-def test_a_users_observer_may_reuse_its_array(odd, tmp_path):
-    (tmp_path / "thrifty.py").write_text(THRIFTY)
-    for name in ("Fresh", "Reused"):
-        oddwatch("scan", odd, "-o", name, "--detector", f"thrifty:{name}", cwd=tmp_path)
-    assert outcome(tmp_path / "Reused") == outcome(tmp_path / "Fresh")

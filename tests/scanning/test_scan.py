@@ -17,7 +17,9 @@ from oddwatch.demo import scenarios
 from oddwatch.demo.demo import PLANTED, demo
 from oddwatch.features.boxes import overlap
 from oddwatch.store.folder import owned_folder
+from oddwatch.training import steps
 from oddwatch.video import reader
+from tests.support.archive import outcome
 from tests.support.footage import (
     RUNNER_AT_S,
     colour_frames,
@@ -302,3 +304,27 @@ def test_zones_last_for_one_run(odd, tmp_path):
     corner = oddwatch.Zones(watch=(((0, 0), (0.1, 0), (0, 0.1)),))
     assert "Zones" in oddwatch.scan(odd, tmp_path, zones=corner, clips=False).cameras[0].notes[-1]
     assert next(oddwatch.scan(odd, tmp_path, clips=False).scores()).score.max() > 0.5
+
+
+def test_a_scan_that_learns_reads_its_footage_once_and_scores_alike(
+    camera, odd, tmp_path, monkeypatch
+):
+    """Of two files, the second damaged, so that a gap is replayed too."""
+    (folder := tmp_path / "footage").mkdir()
+    camera.record(folder / "cam_20270101_120000.mp4", scenarios.walkers(12, seed=5), 12, seed=5)
+    content = bytearray(odd.read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 3000] = bytes(3000)
+    (folder / "cam_20270102_120000.mp4").write_bytes(content)
+    reads, read_unit = [], steps.read_unit
+    monkeypatch.setattr(
+        steps, "read_unit", lambda unit, *a: reads.append(unit) or read_unit(unit, *a)
+    )
+    learned = oddwatch.scan(folder, tmp_path / "learned", clips=False, jobs=1)
+    assert len(reads) == 2
+    (own,) = tmp_path.glob("learned/*.model")
+    given = oddwatch.scan(folder, tmp_path / "given", model=own, clips=False, jobs=1)
+    assert len(reads) == 4 and outcome(tmp_path / "learned") == outcome(tmp_path / "given")
+    assert learned.gaps == given.gaps != []
+    assert (
+        list(oddwatch.find(tmp_path / "learned")) == list(oddwatch.find(tmp_path / "given")) != []
+    )

@@ -1,6 +1,8 @@
 """The far ends of alerts, and a camera that speaks MJPEG."""
 
 import json
+import select
+import socket
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -87,3 +89,24 @@ def subscriber(port):
     client.loop_start()
     yield messages
     client.disconnect()
+
+
+@contextmanager
+def counting_relay(port):
+    """Passes HTTP on to the loopback port. `.received` is how many bytes of answers came back."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", port)) as far, suppress(OSError):
+                while True:
+                    for source in select.select([self.connection, far], [], [])[0]:
+                        if not (chunk := source.recv(1 << 16)):
+                            return
+                        (self.connection if source is far else far).sendall(chunk)
+                        with counting:
+                            self.server.received += len(chunk) * (source is far)
+
+    counting = threading.Lock()
+    with _serving(Handler) as server:
+        server.received = 0
+        yield server

@@ -15,6 +15,8 @@ from contextlib import contextmanager
 import pytest
 import requests
 
+from tests.support.listeners import counting_relay
+
 ODDWATCH = [sys.executable, "-m", "oddwatch"]
 _FIRST_PORT = 12_000 + 200 * (os.getpid() % 100)
 _PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 200))
@@ -142,6 +144,22 @@ def broker(folder, port, *, tls=False):
     lines += [f"certfile {folder}/server.crt", f"keyfile {folder}/server.key"] * tls
     (folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
     return running([program("mosquitto"), "-c", folder / "mosquitto.conf"], port)
+
+
+@contextmanager
+def s3_server(folder):
+    """Each folder in it is a bucket. Gives the environment that reaches it, and its relay."""
+    port = free_port()
+    serve = [program("rclone"), "serve", "s3", folder, "--addr", f"127.0.0.1:{port}"]
+    with running([*serve, "--auth-key", "tester,s3cret-word"], port), counting_relay(port) as relay:
+        login = {
+            "AWS_ACCESS_KEY_ID": "tester",
+            "AWS_SECRET_ACCESS_KEY": "s3cret-word",
+            "AWS_ENDPOINT_URL": relay.url,
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        yield os.environ | login, relay
 
 
 def certificate(folder, name="server", *, address=None, signer=None):

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from oddwatch.errors import FootageError
+import oddwatch
+from oddwatch.errors import FootageError, UsageError
 from oddwatch.video import reader
 from oddwatch.video.frames import FrameSpec, GapKind, Sampler, Span
 from tests.support.footage import encode, number_of, numbered, read_all
@@ -296,3 +297,22 @@ def test_leaving_spare_frames_undecoded_changes_no_analysed_picture(
     assert not gaps and [frame.time_s for frame in sampled] == [frame.time_s for frame in every]
     for whole, frame in zip(every, sampled, strict=True):
         assert np.array_equal(frame.pixels, whole.pixels if sampler.wants(whole.time_s) else None)
+
+
+def test_a_hardware_decoder_that_is_not_there_is_refused(odd, model, tmp_path, monkeypatch):
+    monkeypatch.setenv("ODDWATCH_DECODER", "Abacus")
+    with pytest.raises(UsageError, match=r"ODDWATCH_DECODER is 'abacus'.* only cpu"):
+        oddwatch.scan(odd, tmp_path / "results", model=model)
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.gpu
+def test_a_gpu_decodes_the_same_pictures(odd, monkeypatch):
+    recording, spec = reader.probe(odd), FrameSpec(96, 56)
+    on_cpu = [pixels for _, pixels in reader.pictures(recording, spec, Span())]
+    monkeypatch.setenv("ODDWATCH_DECODER", "cuda")
+    try:
+        on_gpu = [pixels for _, pixels in reader.pictures(recording, spec, Span())]
+    except UsageError as error:
+        pytest.skip(str(error))
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1)

@@ -81,7 +81,7 @@ def _padded(grid: Array, up: int, height: int, left: int, width: int, mirrors: b
 @inner
 def _inside(at: int, size: int, mirrors: bool) -> np.uintp:
     """Unsigned, which spares Numba its check for an index that counts from the end."""
-    while mirrors and not 0 <= at < size:
+    while mirrors and size > 1 and not 0 <= at < size:
         at = -at if at < 0 else 2 * (size - 1) - at
     return np.uintp(min(max(at, 0), size - 1))
 

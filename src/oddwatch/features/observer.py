@@ -5,7 +5,7 @@ import numpy as np
 
 from oddwatch.arrays import Array, Box, Flags, Grid, Indices, Packed, Pixels
 from oddwatch.features.boxes import overlap
-from oddwatch.features.cells import box_of
+from oddwatch.features.cells import CELL_PX, box_of
 from oddwatch.features.changes import Change, Changes
 from oddwatch.features.falls import Falls
 from oddwatch.features.foreground import Foreground
@@ -39,6 +39,8 @@ class PlanesObserver:
 
 class _Run:
     def __init__(self, pixels: Pixels, time_s: float) -> None:
+        if pixels.ndim != 2 or any(side % (2 * CELL_PX) for side in pixels.shape):
+            raise ValueError(f"Frames must be as planes.frame_spec gives them, not {pixels.shape}.")
         self._before, self._before_s = Picture(pixels), time_s
         self._changed: Pixels = np.zeros_like(self._before.cells)
         self._stabiliser = Stabiliser()

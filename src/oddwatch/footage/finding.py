@@ -14,6 +14,7 @@ from oddwatch.parallel.workers import Tick, Workers
 from oddwatch.paths import as_text
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.video.bytestream import is_header
+from oddwatch.video.hardware import hardware_decoder
 from oddwatch.video.recording import Recording
 
 _SURVEY_S_PER_FILE = 0.01
@@ -38,6 +39,7 @@ def survey(
 ) -> Surveyed:
     """`recall` gives the survey of a file that has not changed since an earlier run."""
     clock = Clock.of(request.timezone)
+    hardware_decoder()  # so that a wrong one is refused before any work
     candidates = candidates or discover(request.locations())
     waiting = list(candidates)
     recordings, unreadable, passed_over = [], [], []

@@ -5,6 +5,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from oddwatch import __version__
 from oddwatch.analysis.observing import Observing
 from oddwatch.detectors.contract import Detector
 from oddwatch.files import write_atomically
@@ -28,7 +29,9 @@ class FirstModel:
     def __init__(
         self, folder: Path, detector: Detector, spec: FrameSpec, needed_s: float, zones: Zones
     ) -> None:
-        self._folder = folder / f"{type(detector).__name__}-{spec.width}x{spec.height}"
+        # Another release's observations may be laid out otherwise.
+        name = f"{type(detector).__name__}-{spec.width}x{spec.height}-{__version__}"
+        self._folder = folder / name
         self._folder.mkdir(parents=True, exist_ok=True)
         self._setup = Setup(detector, spec, Clock(), stretch_length_s(needed_s), zones)
         self._needed_s = needed_s

@@ -22,6 +22,7 @@ from oddwatch.video import reader
 from oddwatch.video.container import DECODER_OPTIONS, video_track
 from oddwatch.video.demuxer import Demuxer, Packet
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S
+from oddwatch.video.hardware import hardware_decoder
 from oddwatch.video.timing import MIN_STEP_S
 from oddwatch.video.videofile import packets_from
 
@@ -48,6 +49,7 @@ class Source:
         """Errors name the camera and never the URL, which may hold a password."""
         url = config.url
         self._name, self._urls, self._config = name, [url], config
+        self._hardware = hardware_decoder()
         self._is_device = url.startswith(("/dev/", "device:"))
         self.is_file = "://" not in url and not self._is_device
         if self.is_file:
@@ -83,7 +85,15 @@ class Source:
     def _connect(self) -> InputContainer:
         options, limits = self._network_options(), (2 * TIMEOUT_S, TIMEOUT_S)
         try:
-            return av.open(self._urls[0], "r", None, DECODER_OPTIONS, options, timeout=limits)
+            return av.open(
+                self._urls[0],
+                "r",
+                None,
+                DECODER_OPTIONS,
+                options,
+                timeout=limits,
+                hwaccel=self._hardware,
+            )
         except av.HTTPUnauthorizedError:
             self._urls.reverse()  # next time, the other reading of the password
             raise

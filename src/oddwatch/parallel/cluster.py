@@ -15,6 +15,7 @@ from oddwatch.errors import OddwatchError, missing_extra
 from oddwatch.parallel.workers import GpuUser, Workers, no_tick
 
 _RETRIES = 8
+_GPU_SHARE = 0.25  # a task also decodes and tracks on its CPU, so several share one
 
 
 class Cluster(Workers):
@@ -70,7 +71,9 @@ class Cluster(Workers):
         return self._ray.put(shared)
 
     def _submit(self, function: Callable[..., Any], handle: Any, task: object, gpu: bool) -> Any:
-        remote = self._remote.options(num_gpus=1) if gpu and self._has_gpus else self._remote
+        remote = (
+            self._remote.options(num_gpus=_GPU_SHARE) if gpu and self._has_gpus else self._remote
+        )
         return remote.remote(function, handle, task, str(Path.cwd()))
 
     def _result(self, pending: Any) -> Any:
@@ -101,6 +104,7 @@ def offline_environment(*, is_local: bool) -> Iterator[None]:
                 "AWS_SHARED_CREDENTIALS_FILE": os.environ.get(
                     "AWS_SHARED_CREDENTIALS_FILE", str(Path.home() / ".aws/credentials")
                 ),
+                "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
                 "AWS_CONFIG_FILE": os.environ.get(
                     "AWS_CONFIG_FILE", str(Path.home() / ".aws/config")
                 ),

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from oddwatch.detectors.contract import Detector
+from oddwatch.downloads import keeping_downloads
 from oddwatch.errors import FootageError
 from oddwatch.export.cutting import attach_media
 from oddwatch.export.report import EXPORTS, export
@@ -68,6 +69,8 @@ def scan(
         local_copy(output) as path,
         owned_folder(path, EXPORTS) as folder,
         open_store(path, create=True) as store,
+        scratch_beside(path / PRIVATE / "scan") as scratch,
+        keeping_downloads(scratch),
         start_workers(jobs, ray) as workers,
     ):
         if setting(store, "watching"):
@@ -77,10 +80,9 @@ def scan(
         request = replace(request, timezone=request.timezone or setting(store, "timezone"))
         surveyed = survey(request, workers, on_progress, candidates, partial(recall_survey, store))
         follow_moves(store, surveyed.recordings)
-        with scratch_beside(path / PRIVATE / "replays") as scratch:
-            job = Scanning(store, folder, workers, surveyed, on_progress, Replays(scratch))
-            job.assign(assigner, Given(zones, sensitivity, false_alarms_per_hour), quick=quick)
-            analysed = job.analyse(quick=quick)
+        job = Scanning(store, folder, workers, surveyed, on_progress, Replays(scratch))
+        job.assign(assigner, Given(zones, sensitivity, false_alarms_per_hour), quick=quick)
+        analysed = job.analyse(quick=quick)
         job.rebuild()
         if namer:
             name_tracks(store, namer, on_progress)

@@ -10,6 +10,7 @@ import numpy as np
 
 from oddwatch.detectors import registry
 from oddwatch.detectors.contract import Detector
+from oddwatch.downloads import keeping_downloads
 from oddwatch.errors import FootageError
 from oddwatch.footage.camera import Camera
 from oddwatch.footage.finding import arrange, survey
@@ -73,13 +74,16 @@ def learn(
     if frames:
         with start_workers(1), scratch_beside(path) as scratch:
             return finished(train_on_frames(frames, training, scratch, on_progress, bgr=bgr))
-    with start_workers(jobs, ray) as workers:
+    with (
+        scratch_beside(path) as scratch,
+        keeping_downloads(scratch),
+        start_workers(jobs, ray) as workers,
+    ):
         surveyed = survey(Footage.of(paths, fps), workers, on_progress)
         cameras = arrange(surveyed)
         _check_one_shape(cameras, base)
-        with scratch_beside(path) as scratch:
-            trainer = Trainer(workers, surveyed.clock, scratch, on_progress)
-            model = finished(trainer.train(cameras, training))
+        trainer = Trainer(workers, surveyed.clock, scratch, on_progress)
+        model = finished(trainer.train(cameras, training))
     for unreadable in surveyed.unreadable:
         warnings.warn(unreadable.reason, GapWarning, stacklevel=2)
     for source, gap in trainer.gaps:

@@ -64,7 +64,7 @@ class Replays:
 
     def _path(self, unit: Unit) -> Path:
         parts = [
-            [(segment.key(), segment.link, segment.recording.origin) for segment in segments]
+            [(s.key(), s.link, s.recording.location, s.recording.origin) for s in segments]
             for segments in (unit.lead_in, unit.segments)
         ]
         name = hashlib.sha256(repr((unit.camera, parts)).encode()).hexdigest()

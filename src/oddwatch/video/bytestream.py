@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from oddwatch.downloads import open_footage
 from oddwatch.errors import FootageError
 from oddwatch.paths import as_text, is_remote
 
@@ -57,7 +58,7 @@ def _open(path: Path) -> Iterator[ByteStream]:
         with path.open("rb", buffering=0) as raw:
             yield ByteStream(raw.read, raw.tell, partial(lseek, raw.fileno()))
     else:
-        with path.open("rb") as file:
+        with open_footage(path) as file:
             yield ByteStream(file.read, file.tell, partial(_seek, file))
 
 
@@ -75,7 +76,7 @@ def is_fragment(head: bytes) -> bool:
 def is_header(path: Path) -> bool:
     if not path.is_file() or path.stat().st_size > _MAX_HEADER_BYTES:
         return False
-    content, position, boxes = path.read_bytes(), 0, set()
+    content, position, boxes = _content(path), 0, set()
     while position + 8 <= len(content):
         length, tag = struct.unpack_from(">I4s", content, position)
         boxes.add(tag)
@@ -106,4 +107,9 @@ def with_header(fragment: Path) -> bytes:
         raise FootageError(
             f"{as_text(fragment)} is an MP4 fragment, and no header (init.mp4) is beside it."
         )
-    return header.read_bytes() + fragment.read_bytes()
+    return _content(header) + _content(fragment)
+
+
+def _content(path: Path) -> bytes:
+    with open_footage(path) as file:
+        return file.read()

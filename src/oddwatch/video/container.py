@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -51,7 +52,7 @@ class OpenVideo(NamedTuple):
 
 
 @contextmanager
-def open_video(path: Path, track: int = 1) -> Iterator[OpenVideo]:
+def open_video(path: Path, track: int = 1, hardware: HWAccel | None = None) -> Iterator[OpenVideo]:
     with open_bytes(path) as file:
         try:
             container = av.open(
@@ -60,6 +61,7 @@ def open_video(path: Path, track: int = 1) -> Iterator[OpenVideo]:
                 options=DECODER_OPTIONS,
                 container_options=_OPTIONS,
                 buffer_size=1 << 18,
+                hwaccel=hardware,
             )
         except av.FFmpegError as error:
             raise NotVideoError(f"{as_text(path)} {_why_unopened(path)}") from error

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from oddwatch.arrays import Pixels
+from oddwatch.downloads import open_footage
 from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
 from oddwatch.video.frames import MAX_FRAME_PIXELS, Frame, FrameSpec, Sampler, Span
@@ -137,7 +138,7 @@ def _with_missing(paths: list[Path]) -> list[Path | None]:
 
 @contextmanager
 def _open(path: Path) -> Iterator[Image.Image]:
-    with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
+    with open_footage(path) as file, Image.open(file, formats=_FORMATS) as image:
         yield image
 
 

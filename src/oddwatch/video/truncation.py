@@ -9,6 +9,7 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
+from oddwatch.downloads import open_footage
 from oddwatch.video.bytestream import is_fragment
 from oddwatch.video.demuxer import Demuxer
 from oddwatch.video.frames import Gap, GapKind
@@ -35,7 +36,7 @@ def is_cut_off(path: Path) -> bool:
     Demuxers end quietly on such files, and a header's duration is too often wrong to tell.
     """
     size = path.stat().st_size
-    with path.open("rb") as file:
+    with open_footage(path) as file:
         head = file.read(256)
         if head[:4] == b"RIFF":
             return _chunks_overrun(file, size, riff=True)

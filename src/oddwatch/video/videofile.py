@@ -11,6 +11,7 @@ from oddwatch.video.container import open_video
 from oddwatch.video.decoder import Decoder, Picture
 from oddwatch.video.demuxer import Packet
 from oddwatch.video.frames import Frame, FrameSpec, Gap, Sampler, Span, slot_of
+from oddwatch.video.hardware import hardware_decoder
 from oddwatch.video.recording import Recording
 from oddwatch.video.scaling import Scaler
 from oddwatch.video.seeking import PacketRuns
@@ -57,7 +58,7 @@ def packets_from(
     """Packets from a key frame before `start_s`, and the number of the first frame."""
     earlier = [mark for mark in recording.bookmarks if mark.time_s <= start_s]
     for mark in (*earlier[-1:], None):
-        with open_video(recording.path, recording.track) as video:
+        with open_video(recording.path, recording.track, hardware_decoder()) as video:
             packets = TimedPackets(video, recording.frame_interval_s)
             if mark is None or packets.resume(mark):
                 yield video.stream, packets, mark.frames_before if mark else 0

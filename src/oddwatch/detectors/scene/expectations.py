@@ -8,7 +8,7 @@ import numpy as np
 from oddwatch.arrays import Array, Grid
 from oddwatch.detectors.contract import State
 from oddwatch.detectors.scene.measures import DIRECTIONS, Measures
-from oddwatch.detectors.scene.memory import STAY_LENGTHS_S, completed
+from oddwatch.detectors.scene.memory import STAY_LENGTHS_S, check_shape, completed
 from oddwatch.features.planes import RATE_HZ
 
 _ERRATIC_PENALTY = 0.7
@@ -41,6 +41,8 @@ class Spread:
 class Expectations:
     def __init__(self, memory: State) -> None:
         memory = completed(memory)
+        self.shape = memory["speed"].shape[1:]
+        check_shape(memory, self.shape)
         frames = memory["by_light"][:, 0].sum()
         self.speed = _spread(memory["speed"], min_deviation=_MIN_SPEED_DEVIATION)
         self.girth = _spread(memory["girth"], min_deviation=0.12)

@@ -8,12 +8,14 @@ import numpy as np
 from oddwatch.arrays import Array, Indices, Sums, Values
 from oddwatch.detectors.contract import State, Stretch
 from oddwatch.detectors.scene.measures import DIRECTIONS, LIGHT_BANDS, Measures
+from oddwatch.errors import ModelError
 from oddwatch.features.neighbours import grow
 from oddwatch.features.planes import Plane, Planes
 from oddwatch.kernels.kernel import kernel
 
 STAY_LENGTHS_S = np.array([4.0, 8.0, 16.0, 32.0], np.float32)
 MIN_ACTIVE_CELLS = 6
+MISFIT = "The model is damaged: what it has learned does not fit its frames."
 _MIN_LYING_S = 3.0
 _LOOK_EVERY = 5  # frames; the look of a place changes slowly
 
@@ -41,6 +43,12 @@ def remember(stretches: Iterable[Stretch]) -> State:
 def completed(memory: State) -> State:
     """A model from an earlier release has seen nothing of what was not yet measured."""
     return memory if "seconds" in memory else _blank(memory["speed"].shape[1:]) | memory
+
+
+def check_shape(memory: State, cells: tuple[int, ...]) -> None:
+    """Kernels trust that every grid fits the frame."""
+    if any(memory[name].shape != blank.shape for name, blank in _blank(cells).items()):
+        raise ModelError(MISFIT)
 
 
 def _blank(shape: tuple[int, ...]) -> State:

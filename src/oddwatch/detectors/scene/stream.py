@@ -11,8 +11,10 @@ from oddwatch.detectors.scene.carried import Carried, Carrier
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.looks import found_there
 from oddwatch.detectors.scene.measures import Measures
+from oddwatch.detectors.scene.memory import MISFIT
 from oddwatch.detectors.scene.shape import Shapes
 from oddwatch.detectors.scene.standing import Standing
+from oddwatch.errors import ModelError
 from oddwatch.features.cells import clipped, length, parts_of
 from oddwatch.features.neighbours import box_mean
 from oddwatch.features.planes import RATE_HZ, Plane, Planes
@@ -45,6 +47,8 @@ class SceneStream:
         elapsed_s = 1 / RATE_HZ if self._time_s is None else time_s - self._time_s
         self._time_s = time_s
         self._frames += 1
+        if observation.planes.shape[1:] != self._expected.shape:
+            raise ModelError(MISFIT)
         maps: dict[str, Grid] = {}
         if len(seen.cells):
             self._moved_s = time_s

@@ -4,6 +4,7 @@ python -m benchmarks.scaling [PATTERN]
 """
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import oddwatch
@@ -11,7 +12,7 @@ from benchmarks import footage
 from benchmarks.common import WORK, run, write_measures
 from benchmarks.timing import OUT, cost, learn, model_of, scan
 from oddwatch.demo import scenarios
-from tests.support.programs import without_network
+from tests.support.programs import s3_server, without_network
 
 ONE_CORE = ["taskset", "-c", "0"]
 
@@ -62,6 +63,20 @@ def ray(files: int = 80) -> dict:
     return {measure: f"{cluster / pool - 1:.0%}"}
 
 
+def remote() -> dict:
+    """A file of 20 minutes, so that a unit starts in the middle of it."""
+    bucket, path = WORK / "s3" / "bucket", footage.looped(footage.busy(), 8)
+    shutil.rmtree(bucket.parent, ignore_errors=True)
+    bucket.mkdir(parents=True)
+    (bucket / path.name).hardlink_to(path)
+    job = scan(f"s3://bucket/{path.name}", "-m", model_of(footage.busy()))
+    with s3_server(bucket.parent) as (environment, relay):
+        shutil.rmtree(OUT, ignore_errors=True)
+        subprocess.run(list(map(str, job)), env=environment, check=True, capture_output=True)
+    measure = "Bytes that a scan with clips reads from S3, over the file's size"
+    return {measure: f"{relay.received / path.stat().st_size:.2f}x"}
+
+
 def many_files() -> dict:
     tiny = footage.made(
         "tiny.mp4", "-i", footage.quiet(), "-t", 0.3, "-r", 10, "-vf", "scale=160:90"
@@ -93,7 +108,14 @@ def quick(minutes: int = 60) -> dict:
     return {measure: f"{full_s / quick_s:.1f}x, finding {hits} of {len(full)} events"}
 
 
-PARTS = {"length": length, "workers": workers, "ray": ray, "many_files": many_files, "quick": quick}
+PARTS = {
+    "length": length,
+    "workers": workers,
+    "ray": ray,
+    "remote": remote,
+    "many_files": many_files,
+    "quick": quick,
+}
 
 if __name__ == "__main__":
     run("scaling", PARTS)

@@ -1,5 +1,6 @@
 """Timing whole processes, with their peak memory."""
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ from benchmarks.common import WORK
 
 ODDWATCH = [str(Path(sys.executable).with_name("oddwatch"))]
 OUT = WORK / "out"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every start would compile every import
 
 
 @dataclass(frozen=True, order=True)

@@ -25,7 +25,7 @@ def sliding() -> dict:
     """Paper-size CR-AE, as it scores against its plain form on each window."""
     import torch
 
-    detector = registry.create("crae", {"preset": "paper"})
+    detector = registry.create("crae", {"preset": "paper", "device": "cpu"})
     network = detector.build().eval()
     frames = np.random.default_rng(0).integers(256, size=(20, 227, 227), dtype=np.uint8)
     stream = detector.scorer({f"network.{n}": t.numpy() for n, t in network.state_dict().items()})()

@@ -12,8 +12,9 @@ from oddwatch.video import reader
 
 DECODE = """import av, sys
 with av.open(sys.argv[1]) as container:
-    container.streams.video[0].thread_type = "AUTO"
+    container.streams.video[0].codec_context.thread_type = "AUTO"
     for frame in container.decode(video=0): pass"""
+PEER_PYTHON = "python3.11"  # DVR-Scan needs a NumPy that has no wheels for ours
 FULL_HD = "1920:1080"
 INPUTS = {
     "240p busy, 150 s": lambda: footage.encoded("busy-240.mp4", footage.busy(), "426:240"),
@@ -39,8 +40,9 @@ def dvr_scan() -> Path:
     """The peer, in an environment of its own."""
     program = WORK / "dvr-scan" / "bin" / "dvr-scan"
     if not program.exists():
-        subprocess.run([sys.executable, "-m", "venv", program.parent.parent], check=True)
-        subprocess.run([program.with_name("pip"), "install", "-q", "dvr-scan"], check=True)
+        subprocess.run([PEER_PYTHON, "-m", "venv", program.parent.parent], check=True)
+        pip = program.with_name("pip")
+        subprocess.run([pip, "install", "-q", "--only-binary", ":all:", "dvr-scan"], check=True)
     return program
 
 

@@ -21,7 +21,7 @@ from oddwatch.parallel.stages import can_fork
 from oddwatch.parallel.workers import GpuUser, Workers, no_tick
 
 # Below this many seconds of estimated work, starting processes costs more than it saves.
-_WORTH_A_POOL_S = 2.5
+_WORTH_A_POOL_S, _WORTH_FORKING_S = 2.5, 1.0
 
 
 class Pool(Workers):
@@ -41,7 +41,8 @@ class Pool(Workers):
             # With fewer tasks than cores, PyTorch's own threads make better use of them.
             is_large = task_count >= self.count and cost_s > _WORTH_A_POOL_S
             return is_large and not any(user.is_on_gpu for user in heavy)
-        return self._executor is not None or cost_s > _WORTH_A_POOL_S
+        least_s = _WORTH_FORKING_S if can_fork() else _WORTH_A_POOL_S
+        return self._executor is not None or cost_s > least_s
 
     def _share(self, shared: object) -> Any:
         import cloudpickle

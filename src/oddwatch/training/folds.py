@@ -1,6 +1,7 @@
-"""From observed footage to a model: fit, then _calibrate_stretch on what was held out."""
+"""From observed footage to a model: fit, then calibrate on what was held out."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
+from itertools import batched, islice
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -112,14 +113,16 @@ class Folds:
         return state, {held_fold: state}
 
     def _calibrate(self, held_out: HeldOut) -> Calibration | None:
-        calibration = None
-        tasks = ((held_out, spooled) for spooled in self._spools)
+        """A few spools are each shared among the workers, with the same result."""
+        workers, spools, calibration = self.workers, self._spools, None
+        shares = max(workers.count // len(spools), 1) if workers.shares_disk else 1
+        tasks = ((held_out, (spooled, n, shares)) for spooled in spools for n in range(shares))
         cost_s, detectors = self._seconds * _CALIBRATING_S_PER_S, [self.setup.detector]
-        self.on_progress(Progress("Calibrating", 0, len(self._spools), "parts"))
-        calibrated = self.workers.map(calibrate_spool, tasks, cost_s=cost_s, users=detectors)
-        for done, parts in enumerate(calibrated, 1):
-            self.on_progress(Progress("Calibrating", done, len(self._spools), "parts"))
-            if parts:
+        self.on_progress(Progress("Calibrating", 0, len(spools), "parts"))
+        calibrated = workers.map(calibrate_spool, tasks, cost_s=cost_s, users=detectors)
+        for done, shared in enumerate(batched(calibrated, shares, strict=True), 1):
+            self.on_progress(Progress("Calibrating", done, len(spools), "parts"))
+            if parts := [part for _, part in sorted(ChainMap(*shared).items())]:
                 calibration = Calibration.join([calibration, *parts] if calibration else parts)
         return calibration
 
@@ -137,15 +140,18 @@ class HeldOut:
         return self._scorers[fold]
 
 
-def calibrate_spool(held_out: HeldOut, asked: Spool, tick: Tick) -> list[Calibration]:
-    setup = held_out.setup
+def calibrate_spool(
+    held_out: HeldOut, task: tuple[Spool, int, int], tick: Tick
+) -> dict[int, Calibration]:
+    """One share, of so many, of the spool's held-out stretches; by their number."""
+    setup, (asked, share, shares) = held_out.setup, task
     with asked.here() as spooled:
-        parts = (
-            _calibrate_stretch(setup.detector, held_out.scorer(fold), stretch, setup.zones)
-            for fold, stretch in spooled.stretches(setup.stretch_s)
-            if fold in held_out.states
-        )
-        return [part for part in parts if part]
+        stretches = (one for one in spooled.stretches(setup.stretch_s) if one[0] in held_out.states)
+        parts = {
+            number: _calibrate_stretch(setup.detector, held_out.scorer(fold), stretch, setup.zones)
+            for number, (fold, stretch) in islice(enumerate(stretches), share, None, shares)
+        }
+        return {number: part for number, part in parts.items() if part}
 
 
 def _calibrate_stretch(

@@ -5,6 +5,7 @@ python -m benchmarks.scaling [PATTERN]
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import oddwatch
@@ -15,6 +16,13 @@ from oddwatch.demo import scenarios
 from tests.support.programs import s3_server, without_network
 
 ONE_CORE = ["taskset", "-c", "0"]
+# The command as it reads on a cluster's other machines.
+KEEPING_NONE = [
+    sys.executable,
+    "-c",
+    "from oddwatch import downloads as d; d._MAX_KEPT_BYTES = -(1 << 60)\n"
+    "from oddwatch.cli.main import main; main()",
+]
 
 
 def copies(path: Path, count: int) -> Path:
@@ -70,11 +78,19 @@ def remote() -> dict:
     bucket.mkdir(parents=True)
     (bucket / path.name).hardlink_to(path)
     job = scan(f"s3://bucket/{path.name}", "-m", model_of(footage.busy()))
-    with s3_server(bucket.parent) as (environment, relay):
-        shutil.rmtree(OUT, ignore_errors=True)
-        subprocess.run(list(map(str, job)), env=environment, check=True, capture_output=True)
-    measure = "Bytes that a scan with clips reads from S3, over the file's size"
-    return {measure: f"{relay.received / path.stat().st_size:.2f}x"}
+    rows = {}
+    for name, command in (
+        ("by one machine, with clips", job),
+        ("by machines that keep none, without clips", [*KEEPING_NONE, *job[1:], "--no-clips"]),
+    ):
+        with s3_server(bucket.parent) as (environment, relay):
+            shutil.rmtree(OUT, ignore_errors=True)
+            subprocess.run(
+                list(map(str, command)), env=environment, check=True, capture_output=True
+            )
+        measure = f"Bytes read from S3 over an MP4's size, {name}"
+        rows[measure] = f"{relay.received / path.stat().st_size:.2f}x"
+    return rows
 
 
 def many_files() -> dict:

@@ -15,20 +15,20 @@ from oddwatch.paths import is_remote
 
 _BLOCK_BYTES = 1 << 20  # fsspec's own files read 50 MB ahead after each seek
 _MAX_KEPT_BYTES = 50 << 30
-# In the environment, because the workers on this machine inherit that, and those on others do not.
-_KEEPING = "ODDWATCH_DOWNLOADS"
+# In the environment, which workers inherit. On another machine there is no such folder.
+KEEPING = "ODDWATCH_DOWNLOADS"
 
 
 @contextmanager
 def keeping_downloads(scratch: Path) -> Iterator[None]:
     """Enter it before any worker starts. They take at most half of the disk's free space."""
     folder, free = scratch.absolute() / "downloads", shutil.disk_usage(scratch).free
-    os.environ[_KEEPING] = f"{max(free // 2, free - _MAX_KEPT_BYTES)} {folder}"
+    os.environ[KEEPING] = f"{max(free // 2, free - _MAX_KEPT_BYTES)} {folder}"
     folder.mkdir(exist_ok=True)
     try:
         yield
     finally:
-        os.environ.pop(_KEEPING, None)
+        os.environ.pop(KEEPING, None)
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -70,7 +70,7 @@ class _RemoteFile(io.RawIOBase):
         return len(content)
 
     def _block(self, number: int) -> bytes:
-        least_free, _, folder = os.environ.get(_KEEPING, "").partition(" ")
+        least_free, _, folder = os.environ.get(KEEPING, "").partition(" ")
         kept = Path(folder, f"{self._name}-{number}")
         if folder:
             with suppress(OSError):

@@ -16,6 +16,7 @@ from oddwatch.events.event import Event
 from oddwatch.events.samples import LEAST_SCORE, Block, Sample, Status
 from oddwatch.events.tracks import Paths, hex_id
 from oddwatch.features.boxes import covered, rounded
+from oddwatch.kernels.kernel import load_kernels
 from oddwatch.model.file import UntrustedModelError, open_model
 from oddwatch.model.model import Model
 from oddwatch.paths import StrPath
@@ -67,6 +68,7 @@ class Monitor:
             ) from None
         self._frames = CallerFrames(loaded.frame_spec, loaded.aspect, bgr=bgr)
         self._analyser = Analyser(loaded.with_alarm(sensitivity, None))
+        load_kernels()  # now, and not between two of the caller's frames
 
     def push(self, frame: Pixels, time_s: float, *, clock: datetime | None = None) -> Reading:
         """`time_s` counts from any moment and must rise. `clock` gives the time of day."""

@@ -11,6 +11,7 @@ from typing import Any
 
 import cv2
 
+from oddwatch.downloads import KEEPING
 from oddwatch.errors import OddwatchError, missing_extra
 from oddwatch.parallel.workers import GpuUser, Workers, no_tick
 
@@ -74,7 +75,7 @@ class Cluster(Workers):
         remote = (
             self._remote.options(num_gpus=_GPU_SHARE) if gpu and self._has_gpus else self._remote
         )
-        return remote.remote(function, handle, task, str(Path.cwd()))
+        return remote.remote(function, handle, task, str(Path.cwd()), os.environ.get(KEEPING, ""))
 
     def _result(self, pending: Any) -> Any:
         try:
@@ -119,7 +120,10 @@ def offline_environment(*, is_local: bool) -> Iterator[None]:
             os.environ.update(before)
 
 
-def _run(function: Callable[..., Any], shared: object, task: object, folder: str) -> Any:
+def _run(
+    function: Callable[..., Any], shared: object, task: object, folder: str, keeping: str
+) -> Any:
+    os.environ[KEEPING] = keeping
     cv2.setNumThreads(1)
     if Path(folder).is_dir():  # so that relative paths mean the same on a shared disk
         os.chdir(folder)

@@ -17,7 +17,7 @@ from oddwatch.store.database import Store, clock_of
 from oddwatch.store.gaps import FootageGap
 from oddwatch.store.recordings import Placed, placed_recordings
 from oddwatch.store.searching import analysed_spans
-from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Span, hull, merged
+from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Span, hull, merged, uncovered
 from oddwatch.wording import format_position
 
 
@@ -62,14 +62,12 @@ class Scope:
                 yield gap.reason
         for recording_id, rows in groupby(analysed_spans(self.store, self.camera), itemgetter(0)):
             source, _, origin_s, duration_s = self.placed[recording_id]
-            at_s, spans = 0.0, [row[1:] for row in rows if row[1] is not None]
-            for start_s, end_s in (*spans, (duration_s, duration_s)):
-                if start_s - at_s > MAX_FRAME_INTERVAL_S and self.covers(
-                    origin_s + at_s + 0.1, origin_s + start_s - 0.1
-                ):
-                    first, last = format_position(at_s), format_position(start_s)
+            spans = (row[1:] for row in rows if row[1] is not None)
+            for left in uncovered(Span(0.0, duration_s), spans):
+                is_asked = self.covers(origin_s + left.start_s + 0.1, origin_s + left.end_s - 0.1)
+                if left.end_s - left.start_s > MAX_FRAME_INTERVAL_S and is_asked:
+                    first, last = format_position(left.start_s), format_position(left.end_s)
                     yield f"{source} has no results from {first} to {last}."
-                at_s = max(at_s, end_s)
 
     def covers(self, starts_s: Array | float, ends_s: Array | float) -> Array:
         """Whether each stretch of the timeline overlaps the time that was asked about."""

@@ -10,7 +10,7 @@ import msgspec
 from oddwatch.footage.camera import JOIN_WITHIN_S
 from oddwatch.store.coverage import unwatched
 from oddwatch.store.database import Store, clock_of
-from oddwatch.video.frames import Gap, GapKind
+from oddwatch.video.frames import Gap, GapKind, Span, uncovered
 from oddwatch.wording import format_length
 
 
@@ -66,11 +66,10 @@ def _skipped(store: Store) -> Iterator[FootageGap]:
         covered[recording_id].append((start_s, end_s))
     query = "SELECT id, source, camera, wanted FROM recordings ORDER BY camera, position"
     for recording_id, source, camera, wanted in store.execute(query):
-        for at_s, until_s in msgspec.json.decode(wanted):
-            for start_s, end_s in (*covered[recording_id], (until_s, until_s)):
-                if min(start_s, until_s) - at_s > 1e-3:
-                    yield _of(source, camera, Gap(GapKind.SKIPPED, at_s, min(start_s, until_s)))
-                at_s = max(at_s, end_s)
+        for span in msgspec.json.decode(wanted):
+            for left in uncovered(Span(*span), covered[recording_id]):
+                if left.end_s - left.start_s > 1e-3:
+                    yield _of(source, camera, Gap(GapKind.SKIPPED, left.start_s, left.end_s))
 
 
 def _not_watched(store: Store) -> Iterator[FootageGap]:

@@ -1,9 +1,9 @@
 """From observed footage to a model: fit, then calibrate on what was held out."""
 
 from collections import ChainMap, defaultdict
-from itertools import batched, islice
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import batched, islice
 from pathlib import Path
 
 import numpy as np

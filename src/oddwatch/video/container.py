@@ -15,6 +15,7 @@ from oddwatch.errors import FootageError
 from oddwatch.paths import as_text
 from oddwatch.video.bytestream import ByteStream, open_bytes
 from oddwatch.video.frames import MAX_FRAME_PIXELS
+from oddwatch.video.indexed import Blanking
 from oddwatch.video.recording import check_frame_size
 from oddwatch.video.truncation import is_cut_off
 from oddwatch.wording import counted
@@ -52,14 +53,18 @@ class OpenVideo(NamedTuple):
 
 
 @contextmanager
-def open_video(path: Path, track: int = 1, hardware: HWAccel | None = None) -> Iterator[OpenVideo]:
+def open_video(
+    path: Path, track: int = 1, hardware: HWAccel | None = None, blanking: Blanking | None = None
+) -> Iterator[OpenVideo]:
+    # A parser would take the zeros for damage, and unmark the key frames.
+    options = _OPTIONS | ({"fflags": f"{_OPTIONS['fflags']}+noparse"} if blanking else {})
     with open_bytes(path) as file:
         try:
             container = av.open(
-                file,
+                blanking.over(file) if blanking else file,
                 "r",
                 options=DECODER_OPTIONS,
-                container_options=_OPTIONS,
+                container_options=options,
                 buffer_size=1 << 18,
                 hwaccel=hardware,
             )

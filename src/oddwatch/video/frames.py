@@ -1,7 +1,7 @@
 """What every reader yields, and which frames are worth analysing."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -91,6 +91,15 @@ def without(spans: Iterable[Span], others: Iterable[Span]) -> tuple[Span, ...]:
         after = (Span(max(span.start_s, other.end_s), span.end_s) for span in left)
         left = [span for span in (*before, *after) if span.start_s < span.end_s]
     return merged(left)
+
+
+def uncovered(whole: Span, parts: Iterable[tuple[float, float]]) -> Iterator[Span]:
+    """As `without`, for many parts that come in order of their starts."""
+    at_s = whole.start_s
+    for start_s, end_s in (*parts, (whole.end_s, whole.end_s)):
+        if at_s < (until_s := min(start_s, whole.end_s)):
+            yield Span(at_s, until_s)
+        at_s = max(at_s, end_s)
 
 
 class Sampler:

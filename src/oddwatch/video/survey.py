@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -18,25 +19,42 @@ from oddwatch.video.container import NoPicturesError, NotVideoError, open_video,
 from oddwatch.video.decoder import Decoder
 from oddwatch.video.demuxer import Packet
 from oddwatch.video.frames import MAX_FRAME_PIXELS
+from oddwatch.video.indexed import Blanking, is_worth_sparing
 from oddwatch.video.recording import PREVIEW, Bookmark, Recording, track_name
 from oddwatch.video.scaling import Scaler, shown_size
 from oddwatch.video.timing import TimedPackets
 
 _BOOKMARK_EVERY_S = 30.0
+_OPENING_FRAMES, _MAX_UNINDEXED = 32, 0.02
 _EARLIEST_REAL_YEAR = 1995  # before this, a recorder's clock was never set
 
 
 def survey(path: Path, fps: float | None, track: int) -> Recording:
     if is_header(path):
         raise NoPicturesError(f"{as_text(path)} is only the header of MP4 fragments.")
-    with open_video(path, track) as video:
-        container, stream, _ = video
+    if is_worth_sparing(path):
+        recording = _survey(path, fps, track, Blanking(path))
+        # Otherwise its index does not tell all, as when it is in fragments.
+        if recording.unread_bytes < _MAX_UNINDEXED * path.stat().st_size:
+            return recording
+    return _survey(path, fps, track, None)
+
+
+def _survey(path: Path, fps: float | None, track: int, blanking: Blanking | None) -> Recording:
+    with open_video(path, track, blanking=blanking) as video:
+        container, stream, file = video
         timed = TimedPackets(video, 1 / fps if fps else None)
         tally = _Tally()
         packets = tally.count(timed)
         pictures = Decoder(stream.codec_context, knows_display_order=True).pictures(packets)
         image = next((picture.image for picture in pictures if picture.image), None)
+        if blanking:
+            deque(islice(packets, _OPENING_FRAMES), maxlen=0)
+            tally.go_blind(path)
+            blanking.is_on = True
         deque(packets, maxlen=0)
+        if blanking and (key := tally.last_key) and key.data and key.data.pos is not None:
+            key.data = av.Packet(file.peek(key.data.pos, key.size))
         if track > 1 and tally.frame_count < 2:
             raise NoPicturesError(f"{track_name(path, track)} is a single picture, not video.")
         if container.format.name == "jpeg_pipe" and tally.frame_count < 3:
@@ -87,12 +105,18 @@ class _Tally:
         self.bookmarks: list[Bookmark] = []
         self.opening_checksums: list[int] = []
         self.last_key: Packet | None = None  # other than the first
+        self._is_blind = False
+
+    def go_blind(self, path: Path) -> None:
+        """When the file was last written stands in for the content that is not seen."""
+        self._is_blind = True
+        self.checksum = zlib.crc32(str(int(path.stat().st_mtime)).encode(), self.checksum)
 
     def count(self, packets: Iterable[Packet]) -> Iterator[Packet]:
         next_mark_s = _BOOKMARK_EVERY_S
         for packet in packets:
             data = packet.data
-            if self.frame_count >= 4 << len(self.opening_checksums):
+            if self.frame_count >= 4 << len(self.opening_checksums) and not self._is_blind:
                 self.opening_checksums.append(self.checksum)
             if data is not None:
                 if packet.is_key and packet.time_s >= next_mark_s and data.pos is not None:
@@ -102,7 +126,8 @@ class _Tally:
                     next_mark_s = packet.time_s + _BOOKMARK_EVERY_S
                 if packet.is_key and self.frame_count:
                     self.last_key = packet
-                self.checksum = zlib.crc32(memoryview(data), self.checksum)
+                content = str(packet.size).encode() if self._is_blind else memoryview(data)
+                self.checksum = zlib.crc32(content, self.checksum)
             self.frame_count += packet.is_shown
             self.latest_s = max(self.latest_s, packet.time_s)
             yield packet

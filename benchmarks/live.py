@@ -25,7 +25,7 @@ from tests.support.listeners import subscriber, webhook
 from tests.support.programs import broker, free_port, publishing, rtsp_server, wait_for, watching
 
 LOOP_S = 20  # of the planted footage, which has one runner
-MEASURED_S = 3 * LOOP_S
+MEASURED_S = 6 * LOOP_S  # longer than a clip gives way to analysis, so that clips count
 STREAMS = 4  # of each real clip, from different points in it
 REAL = {
     "a campus road": "nuisance/clouds.mp4",

@@ -17,18 +17,21 @@ _BLOCK_BYTES = 1 << 20  # fsspec's own files read 50 MB ahead after each seek
 _MAX_KEPT_BYTES = 50 << 30
 # In the environment, which workers inherit. On another machine there is no such folder.
 KEEPING = "ODDWATCH_DOWNLOADS"
+_JOBS: list[str] = []  # that run in this process; the latest one's folder serves them all
 
 
 @contextmanager
 def keeping_downloads(scratch: Path) -> Iterator[None]:
     """Enter it before any worker starts. They take at most half of the disk's free space."""
     folder, free = scratch.absolute() / "downloads", shutil.disk_usage(scratch).free
-    os.environ[KEEPING] = f"{max(free // 2, free - _MAX_KEPT_BYTES)} {folder}"
+    os.environ[KEEPING] = own = f"{max(free // 2, free - _MAX_KEPT_BYTES)} {folder}"
+    _JOBS.append(own)
     folder.mkdir(exist_ok=True)
     try:
         yield
     finally:
-        os.environ.pop(KEEPING, None)
+        _JOBS.remove(own)
+        os.environ[KEEPING] = "".join(_JOBS[-1:])
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -5,14 +5,18 @@ import json
 import signal
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
+import av
 import pytest
 import requests
 
 import oddwatch
 from oddwatch.demo import scenarios
+from oddwatch.live.camera import _Pictures
 from oddwatch.live.capture import Capture, Captured
 from oddwatch.video import reader
 from oddwatch.video.stills import to_jpeg
@@ -165,14 +169,28 @@ def test_a_replayed_file_ends_the_watch_and_keeps_the_seconds_before(odd, model,
     )
 
 
-def test_a_full_queue_is_dropped_whole_and_twice_is_an_overload():
+def test_a_full_queue_is_dropped_whole_and_a_second_stall_is_an_overload():
     capture = Capture(None, threading.Event())
-    for count, is_overloaded in ((30, False), (70, True)):
+    for count, is_overloaded in ((100, False), (30, True)):
         for number in range(count):
             capture._offer(Captured(None, None, number, False))
         assert capture.is_overloaded == is_overloaded
+        taken = capture.frames.get().time_s
     waiting = [captured.time_s for captured in capture.frames.queue]
-    assert capture.dropped == 100 - len(waiting) and waiting == list(range(70 - len(waiting), 70))
+    assert capture.dropped == 128 - len(waiting) and [taken, *waiting] == list(range(taken, 30))
+
+
+def test_a_clip_gives_way_to_waiting_frames_until_the_watch_stops():
+    capture = Capture(None, stop := threading.Event())
+    capture._offer(Captured(None, None, 0, False))
+    connection = SimpleNamespace(pixel_aspect=1, buffer=SimpleNamespace(pictures=lambda *_: "ab"))
+    pictures = _Pictures(capture, connection, av.VideoFrame(64, 48))
+    assert list(pictures.between(None)) == ["a", "b"], "analysis itself never waits"
+    with ThreadPoolExecutor() as background:
+        clip = background.submit(list, pictures.between(None))
+        assert not wait([clip], 0.2).done
+        stop.set()
+        assert clip.result(10) == ["a", "b"]
 
 
 def test_analysis_resumes_after_a_stretch_of_bad_pictures_on_one_connection(

@@ -328,3 +328,11 @@ def test_a_scan_that_learns_reads_its_footage_once_and_scores_alike(
     assert (
         list(oddwatch.find(tmp_path / "learned")) == list(oddwatch.find(tmp_path / "given")) != []
     )
+
+
+def test_a_replay_that_does_not_fit_is_done_without(odd, tmp_path, monkeypatch):
+    oddwatch.scan(odd, tmp_path / "replayed", clips=False, jobs=1)
+    monkeypatch.setattr(steps, "_MAX_UNIT_BYTES", 50_000)
+    monkeypatch.setattr("oddwatch.scanning.scoring.replayed", None)
+    oddwatch.scan(odd, tmp_path / "read", clips=False, jobs=1)
+    assert outcome(tmp_path / "read") == outcome(tmp_path / "replayed")

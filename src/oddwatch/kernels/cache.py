@@ -13,6 +13,10 @@ from numba.core.runtime import rtsys
 class Cache(FunctionCache):  # type: ignore[misc]
     """Beside the source, or else in the user's cache folder, or in NUMBA_CACHE_DIR."""
 
+    def __init__(self, function: Callable[..., Any], options: object) -> None:
+        super().__init__(function)
+        self._fingerprint = _fingerprint(function), repr(options)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own first imports all that compiling needs, which takes ten times as long."""
         rtsys.initialize(context)
@@ -28,13 +32,13 @@ class Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, result)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _fingerprint(self._py_func)
+        return super()._index_key(signature, codegen), self._fingerprint
 
 
 def _fingerprint(function: Callable[..., Any]) -> int:
     """Of all that is compiled into it. Numba looks at its own file alone."""
     code = function.__code__
-    parts: list[object] = [code.co_code, code.co_consts]
+    parts: list[object] = [code.co_code, code.co_consts, code.co_names]
     for used in map(function.__globals__.get, code.co_names):
         if isinstance(used, int | float | tuple | EnumType):
             parts.append(list(used) if isinstance(used, EnumType) else used)

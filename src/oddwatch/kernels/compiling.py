@@ -31,7 +31,7 @@ _TYPES: dict[object, Any] = {
 # With these a loop can use vectors: a division need not check for zero, and a sum has no order.
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "nsz"},
+    "fastmath": dict.fromkeys(("reassoc", "contract", "nsz"), True),
     "no_cfunc_wrapper": True,
 }
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ _NOTICE = _Notice()
 def compile_kernel(function: Callable[..., Any]) -> Any:
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written, so each run compiles
-        dispatcher._cache = Cache(function)
+        dispatcher._cache = Cache(function, _OPTIONS)
     hints = (hint for name, hint in function.__annotations__.items() if name != "return")
     with event.install_listener("numba:compile", _NOTICE):
         for signature in product(*(get_args(hint) or [hint] for hint in hints)):

@@ -6,7 +6,7 @@ import os
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -34,9 +34,9 @@ _LOST_AFTER_S = TIMEOUT_S
 _PAUSE_AFTER_CRASH_S = 2.0
 _REPORT_EVERY_S = 1.0
 _HALF_RATE_STEP_S = 0.15
-_PAUSE_S, _MAX_PAUSES = 0.5, 2  # before each picture of a clip
+_CLIP_WAITS_S, _PAUSE_S = 60.0, 0.5
 _READER_HUNG_S = 60.0  # longer than any attempt to connect, and the pause after it
-OVERLOADED = "Not watched: pictures come faster than this machine can analyse them"
+OVERLOADED = "Not watched: pictures come too late, or faster than this machine can analyse them"
 log = logging.getLogger(__name__)
 
 
@@ -58,17 +58,17 @@ class _Pictures:
         return Scaler(self._spec)(self.image)
 
     def between(self, span: Span) -> Iterable[tuple[Pixels, float]]:
-        pictures = self.connection.buffer.pictures(span, self._spec)
-        return map(self._in_spare_time, pictures)
+        return self._in_spare_time(self.connection.buffer.pictures(span, self._spec))
 
-    def _in_spare_time[Picture](self, picture: Picture) -> Picture:
-        """A clip can wait while frames are waiting to be analysed. Analysis itself cannot."""
-        if threading.current_thread() is not threading.main_thread():
-            for _ in range(_MAX_PAUSES):
-                if self._capture.frames.empty():
+    def _in_spare_time[Picture](self, pictures: Iterable[Picture]) -> Iterator[Picture]:
+        """For a while, a clip gives way to frames that wait to be analysed."""
+        capture, is_analysis = self._capture, threading.current_thread() is threading.main_thread()
+        until_s = time.monotonic() + (0 if is_analysis else _CLIP_WAITS_S)
+        for picture in pictures:
+            while time.monotonic() < until_s and not capture.frames.empty():
+                if capture.stop.wait(_PAUSE_S):
                     break
-                time.sleep(_PAUSE_S)
-        return picture
+            yield picture
 
 
 class LiveCamera:

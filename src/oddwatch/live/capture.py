@@ -19,7 +19,7 @@ from oddwatch.video.demuxer import Packet
 from oddwatch.video.frames import Sampler
 
 _QUEUED_FRAMES, _LATE_FRAMES = 24, 15
-_OVERLOAD_S = 30.0
+_OVERLOAD_S, _SAME_STALL_S = 30.0, 5.0
 _BACK_OFF_S = (0.5, 1.0, 2.0, 4.0, 8.0, 15.0)
 _MAX_LAG_S = 3.0
 _MAX_KEY_INTERVAL_S = 65.0
@@ -55,6 +55,7 @@ class Capture:
     active_s: float = field(default_factory=time.monotonic)  # its latest attempt or packet
     has_ended: bool = False  # a replayed file has run out
     _overflows_s: tuple[float, float] = (-math.inf, -math.inf)  # the last two
+    _offered: int = 0  # since the queue was last dropped
 
     @property
     def is_late(self) -> bool:
@@ -124,7 +125,7 @@ class Capture:
             is_late = now_s - packet.time_s - least_delay_s > _MAX_LAG_S
             packet.follows_jump |= is_skipping
             if is_late and not is_skipping:
-                self._overflows_s = self._overflows_s[1], now_s
+                self._note_overflow(is_new=now_s - self._overflows_s[1] > _SAME_STALL_S)
             is_skipping = is_late or (is_skipping and not packet.is_key)
             if not is_skipping:
                 taken_s, has_begun = now_s, True
@@ -139,8 +140,14 @@ class Capture:
     def _offer(self, captured: Captured) -> None:
         """A full queue is dropped whole: in a thin trickle of frames, no runner can be followed."""
         if self.frames.full():
-            self._overflows_s = self._overflows_s[1], time.monotonic()
+            self._note_overflow(is_new=self._offered > _QUEUED_FRAMES)  # or none was taken
+            self._offered = 0
             with suppress(queue.Empty):
                 while self.frames.get_nowait():
                     self.dropped += 1
         self.frames.put_nowait(captured)
+        self._offered += 1
+
+    def _note_overflow(self, *, is_new: bool) -> None:
+        earlier_s, latest_s = self._overflows_s
+        self._overflows_s = latest_s if is_new else earlier_s, time.monotonic()

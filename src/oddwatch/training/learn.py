@@ -13,6 +13,7 @@ from oddwatch.detectors.contract import Detector
 from oddwatch.downloads import keeping_downloads
 from oddwatch.errors import FootageError
 from oddwatch.footage.camera import Camera
+from oddwatch.footage.discover import discover
 from oddwatch.footage.finding import arrange, survey
 from oddwatch.footage.selection import AnyFootage, Footage
 from oddwatch.model.file import check_replaceable, open_model, save_model
@@ -74,12 +75,14 @@ def learn(
     if frames:
         with start_workers(1), scratch_beside(path) as scratch:
             return finished(train_on_frames(frames, training, scratch, on_progress, bgr=bgr))
+    request = Footage.of(paths, fps)
+    candidates = discover(request.locations())
     with (
         scratch_beside(path) as scratch,
         keeping_downloads(scratch),
         start_workers(jobs, ray) as workers,
     ):
-        surveyed = survey(Footage.of(paths, fps), workers, on_progress)
+        surveyed = survey(request, workers, on_progress, candidates)
         cameras = arrange(surveyed)
         _check_one_shape(cameras, base)
         trainer = Trainer(workers, surveyed.clock, scratch, on_progress)

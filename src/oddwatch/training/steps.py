@@ -3,8 +3,9 @@
 import hashlib
 import struct
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import lz4.block
 import msgspec
@@ -20,7 +21,7 @@ from oddwatch.footage.wallclock import Clock
 from oddwatch.video.frames import Frame, FrameSpec, Gap
 
 _LOOK_EVERY_S = 5.0
-_MAX_KEPT_S = 3600.0  # which takes up to a gigabyte
+_MAX_KEPT_S, _MAX_UNIT_BYTES = 3600.0, 300 << 20
 _SIZE = struct.Struct("<I")
 
 
@@ -83,16 +84,29 @@ class _Record(msgspec.Struct, array_like=True):
 
 
 def recorded(steps: Iterable[Step], path: Path) -> Iterator[Step]:
-    """The same steps. The file appears once they have all passed."""
+    """The same steps. The file appears once they have all passed, unless there is no room."""
     encoder, draft = msgspec.msgpack.Encoder(enc_hook=_packed), path.with_stem(f"{path.stem}-draft")
-    with draft.open("wb") as file:
+    steps, is_whole = iter(steps), True
+    with draft.open("wb", buffering=0) as file:
         for step in steps:
             item, content = step.item, step.item.content
             frame, gap = (content, None) if isinstance(content, Frame) else (None, content)
             record = encoder.encode(_Record(frame, gap, item.segment, item[2:], *step[1:]))
-            file.write(_SIZE.pack(len(record)) + record)
+            is_whole = _has_written(file, _SIZE.pack(len(record)) + record)
             yield step
-    draft.replace(path)
+            if not is_whole:
+                break
+    if is_whole:
+        draft.replace(path)
+    else:
+        draft.unlink()
+        yield from steps
+
+
+def _has_written(file: BinaryIO, content: bytes) -> bool:
+    with suppress(OSError):
+        return file.tell() < _MAX_UNIT_BYTES and file.write(content) == len(content)
+    return False
 
 
 def replayed(path: Path) -> Iterator[Step]:

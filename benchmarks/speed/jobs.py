@@ -13,7 +13,7 @@ from benchmarks.timing import ODDWATCH, OUT, cost, learn, model_of, race, scan, 
 from tests.support.footage import colour_frames
 
 MINUTES = {"jobs, short": 1, "jobs, long": 10}
-PLAIN, CLIPS = "`scan --no-clips`", "`scan`, with a clip for each minute"
+PLAIN, NO_MODEL = "`scan --no-clips`", "`scan --no-clips` with no model"
 # The call alone is timed, in a process that has imported what it needs.
 CALL = """import oddwatch, sys, time
 job = oddwatch.{0}
@@ -50,8 +50,11 @@ def measure(minutes: int) -> dict:
             scan(path, "-m", model, "--no-clips"),
             call("scan", path, OUT, model=model, clips=False),
         ),
-        CLIPS: (scan(path, "-m", model), call("scan", path, OUT, model=model)),
-        "`scan --no-clips` with no model": (
+        "`scan`, with a clip for each minute": (
+            scan(path, "-m", model),
+            call("scan", path, OUT, model=model),
+        ),
+        NO_MODEL: (
             scan(path, "--no-clips"),
             call("scan", path, OUT, clips=False),
         ),
@@ -66,10 +69,11 @@ def measure(minutes: int) -> dict:
             call("evaluate", dataset, OUT),
         ),
     }
-    costs = race({name: jobs[name][0] for name in (PLAIN, CLIPS)})
+    costs = race({PLAIN: jobs[PLAIN][0], NO_MODEL: jobs[NO_MODEL][0], "call": jobs[PLAIN][1]})
     plain_s, rows = costs[PLAIN].seconds, {}
     for name, (command, in_python) in jobs.items():
-        whole, call_s = costs.get(name) or cost(command), float(cost(in_python).output)
+        whole = costs.get(name) or cost(command)
+        call_s = float((costs["call"] if name == PLAIN else cost(in_python)).output)
         rows[name] = [whole.seconds / plain_s, call_s / plain_s, whole.megabytes]
     rows["`Monitor.push` of decoded RGB frames"] = [None, pushing_s(model, minutes) / plain_s, None]
     return rows

@@ -13,7 +13,7 @@ from oddwatch.video.frames import Span
 
 _SHARE_OF_SHORT, _MIN_BUNDLE_S = 0.55, 60.0
 # Rough costs on one core, good enough to tell a trifle from a job worth more processes.
-_ANALYSIS_S_PER_S, _DECODING_S_PER_PIXEL = 0.01, 1e-9
+_ANALYSIS_S_PER_S, _DECODING_S_PER_PIXEL = 0.015, 1e-9
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class Plane(IntEnum):
     FOREGROUND = 3
     DWELL = 4
     LOOK = 5
-    THING = 6
+    THING = 6  # the number of the thing that a cell belongs to, the same in every frame; or 0
     LOW = 7
     LYING = 8
     CHANGE = 9
@@ -72,11 +72,6 @@ class Planes:
     def look(self) -> Grid:
         """Brightness, from 0 to 255 on a log scale."""
         return self._unpacked(Plane.LOOK, 1)
-
-    @property
-    def things(self) -> Array:
-        """The number of the thing that each cell belongs to, the same in every frame; or 0."""
-        return np.asarray(self.packed[Plane.THING])
 
     @property
     def low(self) -> Grid:

@@ -30,7 +30,8 @@ def test_the_default_detector(data, scene, monkeypatch):
     monkeypatch.setattr("oddwatch.evaluation.evaluate.BASELINE", "scene")
     monkeypatch.setattr("oddwatch.evaluation.evaluate._BASELINE_BUDGET_S", None)
     result = oddwatch.evaluate(data / SCENES[scene], jobs=1).results[0]
-    assert round(result.frame_auc, 3) >= max(
+    # To the four places that the committed figures have.
+    assert round(result.frame_auc, 4) >= max(
         FLOORS[scene], figures("accuracy")[f"scene on {scene}"]["frame_auc"] - SLACK
     )
     if scene in EVENTS:

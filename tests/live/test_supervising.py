@@ -1,5 +1,6 @@
 """A watch that is left running: its processes, its configuration, and its page."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -205,3 +206,15 @@ def test_a_camera_that_cannot_be_kept_up_with_is_not_watched(stream, loop, tmp_p
         wait_for(lambda: any("faster than this machine" in gap for gap in gaps(watch)))
         assert watch.states() == {"a": "trouble"}
         assert watch.events(kind="signal_lost")[0]["reason"].startswith("Not watched")
+
+
+def test_a_request_that_fails_as_the_page_opens_leaves_no_old_state(stream, tmp_path, page):
+    with watching(tmp_path, f'[cameras.a]\nurl = "{stream}"') as watch:
+        wait_for(lambda: watch.states() == {"a": "learning"})
+        for lost in ("overview?", "events?", "timeline?", "events/"):
+            page.goto("about:blank")
+            page.route(re.compile(re.escape(f"api/{lost}")), lambda route: route.abort(), times=1)
+            page.goto(watch.url + "#event-gone")
+            expect(page.locator("b.learning")).to_be_visible(timeout=20_000)
+            with page.route("**/api/status?*", lambda route: route.abort()):
+                expect(page.locator("b.warn")).to_contain_text("cannot be reached", timeout=20_000)

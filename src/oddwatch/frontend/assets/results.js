@@ -42,7 +42,26 @@ async function refresh() {
   for (const view of views.values()) if (views.size <= FEW_CAMERAS || isInSight(view)) await showTimeline(view);
 }
 
-let refreshing = null;
+let isLoaded = false, refreshing = null;
+
+async function load() {
+  await refresh();
+  if (isLoaded) return;
+  isLoaded = true;
+  await followLive();
+  if (location.hash.startsWith("#event-")) showEvent(await api.event(location.hash.slice(7)));
+}
+
+/** Never waits for the results, so that a failed or silent request cannot leave an old state on show. */
+async function follow() {
+  for (let tick = 0; isWatch || !isLoaded; tick++) {
+    if (!tick || !document.hidden) {
+      await followLive();
+      if (isReachable && (!isLoaded || tick % 5 === 0)) refreshing ??= load().catch(unlessShown).finally(() => (refreshing = null));
+    }
+    await new Promise((resume) => setTimeout(resume, 1000));
+  }
+}
 
 async function start() {
   await api.prepare?.();
@@ -53,18 +72,7 @@ async function start() {
     el("footer", "A score of 1 is the alarm level, and means the same in every recording. Unusual is not the same as wrong: watch the clip. ",
       `Keys: j and k move, p plays${api.isServed ? ", n marks normal, r real, u undoes" : ""}.`));
   document.addEventListener("keydown", onKey);
-  if (api.isServed) await followLive();
-  await refresh();
-  if (!api.isServed) return;
-  if (location.hash.startsWith("#event-")) showEvent(await api.event(location.hash.slice(7)));
-  await followLive();
-  for (let tick = 1; isWatch; tick++) {
-    await new Promise((resume) => setTimeout(resume, 1000));
-    if (document.hidden) continue;
-    await followLive();
-    // Not awaited, so that a slow or silent server cannot leave an old state on show.
-    if (isReachable && tick % 5 === 0) refreshing ??= refresh().catch(() => {}).finally(() => (refreshing = null));
-  }
+  await (api.isServed ? follow() : refresh());
 }
 
 start();

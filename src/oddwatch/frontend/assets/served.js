@@ -15,8 +15,12 @@ async function request(path, query = {}, method = "GET", body = undefined) {
   } catch (error) {
     problem.dataset.offline = error instanceof TypeError || error.name === "TimeoutError" ? "yes" : "";
     Object.assign(problem, { hidden: false, textContent: problem.dataset.offline ? "oddwatch cannot be reached." : error.message });
-    throw error;
+    throw Object.assign(error, { isShown: true });
   }
+}
+
+function unlessShown(error) {
+  if (!error.isShown) throw error;
 }
 
 /** Says that something worked, for a few seconds. */

@@ -2,9 +2,8 @@
 
 from collections import deque
 
-import cv2
-
 from oddwatch.arrays import Pixels
+from oddwatch.features.picture import differing
 
 _IDENTICAL = 0.02  # the share of pixels that may differ at all
 _WAS_MOVING_SHARE = 0.0016
@@ -47,4 +46,4 @@ class Freeze:
     def _is_news(self, pixels: Pixels, earlier: Pixels) -> bool:
         if self._flickering_frames != 1:
             return self._flickering_frames > _KEY_FRAME_PULSE_FRAMES
-        return cv2.countNonZero(cv2.absdiff(pixels, earlier)) > _IDENTICAL * pixels.size
+        return differing(pixels, earlier, 0) > _IDENTICAL * pixels.size

@@ -3,12 +3,10 @@
 import math
 from typing import NamedTuple
 
-import cv2
-
 from oddwatch.analysis.freezing import Freeze
 from oddwatch.arrays import Pixels
 from oddwatch.features.appearance import Appearance
-from oddwatch.features.picture import count_over
+from oddwatch.features.picture import differing
 
 _APPEARANCE_EVERY_S = 1.0
 _MOVING_LEVEL, _MOVING_SHARE = 14, 0.0008
@@ -34,9 +32,8 @@ class Meter:
     def push(self, grey: Pixels, time_s: float) -> Metered:
         flicker = moving_share = 0.0
         if self._before is not None:
-            difference = cv2.absdiff(grey, self._before)
-            flicker = cv2.countNonZero(difference) / grey.size
-            moving_share = count_over(difference, _MOVING_LEVEL) / grey.size
+            flicker = differing(grey, self._before, 0) / grey.size
+            moving_share = differing(grey, self._before, _MOVING_LEVEL) / grey.size
         slot = time_s // _APPEARANCE_EVERY_S
         is_due = slot != self._slot or moving_share > _UPHEAVAL_SHARE > self._moving_share
         self._before, self._slot, self._moving_share = grey, slot, moving_share

@@ -10,7 +10,8 @@ from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.features.observer import PlanesObserver
 from oddwatch.features.picture import Repeats, to_grey
 from oddwatch.features.planes import Plane, frame_spec
-from oddwatch.features.tracker import MAX_UNSEEN_S, Position, Tracked, track_id
+from oddwatch.features.thing import MAX_UNSEEN_S
+from oddwatch.features.tracker import Position, Tracked, track_id
 from oddwatch.video.frames import MAX_FRAME_INTERVAL_S, Frame, Sampler
 from oddwatch.video.scaling import resize
 

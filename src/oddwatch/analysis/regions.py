@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Box, Grid, Indices, Pixels, Table
+from oddwatch.arrays import Array, Box, Grid, Pixels, Table
 from oddwatch.events.samples import Sample
 from oddwatch.features.boxes import area, covered, intersection, overlap
 from oddwatch.features.cells import cells_around
 from oddwatch.features.neighbours import grow
-from oddwatch.features.tracker import MAX_UNSEEN_S, Position, Tracked, track_id
+from oddwatch.features.thing import MAX_UNSEEN_S
+from oddwatch.features.tracker import Position, Tracked, track_id
 from oddwatch.kernels.kernel import kernel
 
 _REGION_LEVEL = 0.45  # a region reaches as far as this share of its peak
@@ -33,9 +34,8 @@ class RegionFinder:
 
         An exact map gives the box itself; any other is blurred, so its thing's box is better.
         """
-        grid = np.require(
-            grid, np.float32, ("C", "W")
-        )  # a detector of the user's own may give any kind
+        if grid.dtype != np.float32 or not grid.flags.carray:  # from a user's own detector
+            grid = np.array(grid, np.float32, order="C")
         owners, (rows, columns) = self._owners_of(grid.shape), grid.shape
         _, peak, _, (x, y) = cv2.minMaxLoc(grid)
         peaks = None
@@ -72,27 +72,27 @@ class RegionFinder:
         """The things' own cells, and around those their boxes."""
         if self._owners is None:
             positions, cells, _ = self._tracked
-            owners = np.zeros(shape if cells is None else cells.shape, np.uint8)
-            if boxes := [position.box for position in positions]:
-                largest_first = sorted(range(len(boxes)), key=lambda at: -area(boxes[at]))
-                _fill_boxes(owners, np.array(boxes, float), np.array(largest_first))
-            if cells is not None:
-                cv2.copyTo(cells, cells, owners)
-            self._owners = owners
+            cells = np.zeros(shape, np.uint8) if cells is None else cells
+            boxes = np.array([position.box for position in positions], float).reshape(-1, 4)
+            self._owners = _with_boxes(cells, boxes)
         if self._owners.shape != shape:
             return cv2.resize(self._owners, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
         return self._owners
 
 
 @kernel
-def _fill_boxes(owners: Pixels, boxes: Table, order: Indices) -> None:
-    for at in order:
-        left, top, right, bottom = cells_around(
-            boxes[at], len(owners), owners.shape[1], _MARGIN_CELLS
-        )
+def _with_boxes(cells: Pixels, boxes: Table) -> Pixels:
+    """A cell that has no owner goes to the smallest box around it."""
+    (rows, columns), owners, areas = cells.shape, cells.copy(), np.empty(len(boxes))
+    for at in range(len(boxes)):
+        box = boxes[at, 0], boxes[at, 1], boxes[at, 2], boxes[at, 3]
+        areas[at] = area(box)
+        left, top, right, bottom = cells_around(box, rows, columns, _MARGIN_CELLS)
         for y in range(top, bottom):
             for x in range(left, right):
-                owners[y, x] = at + 1
+                if not cells[y, x] and (not owners[y, x] or areas[at] <= areas[owners[y, x] - 1]):
+                    owners[y, x] = at + 1
+    return owners
 
 
 @kernel

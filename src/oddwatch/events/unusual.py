@@ -11,7 +11,7 @@ from oddwatch.events.event import UNUSUAL, Event, describe_place, event_id
 from oddwatch.events.samples import ALARM_LEVEL
 from oddwatch.events.tracks import Track, hex_id
 from oddwatch.features.boxes import Point, area, box_at, covered, grown, overlap, union
-from oddwatch.features.tracker import MAX_UNSEEN_S
+from oddwatch.features.thing import MAX_UNSEEN_S
 from oddwatch.model.calibration import MIN_LENGTH_S
 
 MAX_LEAD_S = 45.0  # from where its story begins to its alarm

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from oddwatch.arrays import Grid, Pixels
-from oddwatch.features.picture import to_log
+from oddwatch.features.picture import LOG
 
 SIZE = (96, 64)
 _DARK_OFFSET = 10.0  # ratios between near-black pictures mean nothing
@@ -22,7 +22,7 @@ class Appearance:
 
     @classmethod
     def at(cls, pixels: Pixels) -> Appearance:
-        fine = to_log(cv2.resize(cv2.blur(pixels, (2, 2)), (2 * SIZE[0], 2 * SIZE[1])))
+        fine = cv2.LUT(cv2.resize(cv2.blur(pixels, (2, 2)), (2 * SIZE[0], 2 * SIZE[1])), LOG)
         small = cv2.resize(fine, SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
         coarse = cv2.GaussianBlur(small, (7, 7), 1.5)
         contrast = _strong(np.abs(coarse - cv2.blur(coarse, (9, 9))))

@@ -3,9 +3,12 @@
 import math
 from bisect import bisect
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from operator import itemgetter
 
 from oddwatch.arrays import Box
+from oddwatch.kernels.kernel import inner
+from oddwatch.kernels.records import Record
 
 type Point = tuple[float, Box]  # a time, and the box then
 
@@ -13,6 +16,26 @@ _TOLERANCE, _TOLERANCE_SHARE = 0.012, 0.08  # of the frame, and of the box's lon
 _MAX_POINTS = 2000
 
 
+class Sides(Record):
+    """A box as a field of a record."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@inner
+def read(sides: Sides) -> Box:
+    return sides.left, sides.top, sides.right, sides.bottom
+
+
+@inner
+def write(sides: Sides, box: Box) -> None:
+    sides.left, sides.top, sides.right, sides.bottom = box
+
+
+@inner
 def area(box: Box) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
@@ -23,29 +46,37 @@ def overlap(first: Box, second: Box) -> float:
     return shared / (area(first) + area(second) - shared or 1)
 
 
+@inner
 def covered(first: Box, second: Box) -> float:
     """The share of the smaller that lies in the larger."""
-    return _shared(first, second) / (min(area(first), area(second)) or 1)
+    return _shared(first, second) / (min(area(first), area(second)) or 1.0)
 
 
+@inner
 def intersection(a: Box, b: Box) -> Box:
     return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
 
 
-def union(boxes: Sequence[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
+@inner
+def joined(a: Box, b: Box) -> Box:
+    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
 
 
+def union(boxes: Iterable[Box]) -> Box:
+    return reduce(joined, boxes)
+
+
+@inner
 def grown(box: Box, margin: float) -> Box:
     return box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
 
 
-def meets_any(box: Box, others: Iterable[Box]) -> bool:
-    left, top, right, bottom = box
-    return any(b[0] < right and left < b[2] and b[1] < bottom and top < b[3] for b in others)
+@inner
+def meets(a: Box, b: Box) -> bool:
+    return b[0] < a[2] and a[0] < b[2] and b[1] < a[3] and a[1] < b[3]
 
 
+@inner
 def toward(first: Box, second: Box, share: float) -> Box:
     left, top, right, bottom = first
     return (
@@ -72,6 +103,7 @@ def shifted(path: Sequence[Point], by_s: float) -> tuple[Point, ...]:
     return tuple((round(time_s + by_s, 6), box) for time_s, box in path)
 
 
+@inner
 def _shared(first: Box, second: Box) -> float:
     left, top, right, bottom = intersection(first, second)
     return (right - left) * (bottom - top) if right > left and bottom > top else 0.0
@@ -111,6 +143,8 @@ class ThinnedPath:
             slope = (box[side] - origin[side]) / elapsed_s
             if not lowest[side] <= slope <= highest[side]:
                 return False
-            lowest[side] = max(lowest[side], slope - slack)
-            highest[side] = min(highest[side], slope + slack)
+            if slope - slack > lowest[side]:
+                lowest[side] = slope - slack
+            if slope + slack < highest[side]:
+                highest[side] = slope + slack
         return True

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Flags, Grid, Indices, Labels, Pixels
+from oddwatch.arrays import Array, Flags, Grid, Grids, Indices, Labels, Pixels
 from oddwatch.features.alterations import Alteration, EarlierPictures, close_up
-from oddwatch.features.cells import Cells, box_of, median, nonzero, parts_of
+from oddwatch.features.cells import Cells, box_of, count_of, median, nonzero, parts_of
 from oddwatch.features.foreground import MAX_DWELL_S
 from oddwatch.features.neighbours import grow
 from oddwatch.features.picture import Picture
@@ -58,11 +58,7 @@ class Changes:
 
     def step(self, now: Picture, changed: Pixels, moving: Pixels, time_s: float) -> list[Change]:
         now_s, self.alterations = time_s - self._origin_s, []
-        if cv2.hasNonZero(changed):
-            _disturb(self._first_s, self._last_s, changed, now_s)
-        if cv2.hasNonZero(moving):
-            self._is_visited |= grow(moving, 5).view(bool)
-        is_idle = not self._is_visited.any()
+        is_idle = not _disturb(self._first_s, self._last_s, self._is_visited, changed, moving, now_s)
         if now_s - self._checked_s >= (_IDLE_CHECK_EVERY_S if is_idle else _CHECK_EVERY_S):
             self._check(now, now_s)
             self._checked_s = now_s
@@ -91,10 +87,9 @@ class Changes:
         self._opening_frames += _SHOWN_FRAMES + 1
 
     def _check(self, now: Picture, now_s: float) -> None:
-        slopes, is_still = slopes_of(now.half), self._last_s <= now_s - _STILL_S
-        new, lost, differs = compare(slopes, self._at_rest)
-        count, blobs = parts_of(grow(differs, 4))
-        sizes, restless = _tally(count, blobs, is_still)
+        slopes = slopes_of(now.half)
+        is_still = self._last_s <= now_s - _STILL_S
+        new, lost, differs, blobs, sizes, restless = _differences(slopes, self._at_rest, is_still)
         is_pending = restless > 0.02 * sizes
         for blob in np.flatnonzero(~is_pending & (sizes > 3 * _MIN_CELLS)).tolist():
             own = (blobs == blob) & differs.view(bool)
@@ -168,22 +163,32 @@ class Changes:
 
 
 @kernel
-def _disturb(first_s: Grid, last_s: Grid, changed: Pixels, now_s: float) -> None:
-    now = np.float32(now_s)
+def _disturb(
+    first_s: Grid, last_s: Grid, is_visited: Flags, changed: Pixels, moving: Pixels, now_s: float
+) -> int:
+    """Returns how many cells have been visited."""
+    now, near_motion = np.float32(now_s), grow(moving, 5)
+    for k in range(changed.size):
+        is_visited.flat[k] |= near_motion.flat[k] > 0
     for k in range(changed.size):
         first, last, is_changed = first_s.flat[k], last_s.flat[k], changed.flat[k] > 0
         first_s.flat[k] = now if is_changed & (now - last > _STILL_S) else first
         last_s.flat[k] = now if is_changed else last
+    return count_of(is_visited)
 
 
 @kernel
-def _tally(count: int, blobs: Labels, is_still: Flags) -> tuple[Indices, Indices]:
-    """For each blob, its cells and those that are not still. The background counts none."""
+def _differences(
+    slopes: Grids, at_rest: Grids, is_still: Flags
+) -> tuple[Grid, Grid, Pixels, Labels, Indices, Indices]:
+    """What `compare` finds, its blobs, and how many cells of each there are, and are not still."""
+    new, lost, differs = compare(slopes, at_rest)
+    count, blobs = parts_of(grow(differs, 4))
     sizes, restless = np.zeros(count, np.intp), np.zeros(count, np.intp)
     for k in nonzero(blobs):
         sizes[blobs.flat[k]] += 1
         restless[blobs.flat[k]] += not is_still.flat[k]
-    return sizes, restless
+    return new, lost, differs, blobs, sizes, restless
 
 
 @kernel

@@ -75,7 +75,7 @@ class Foreground:
         if cv2.meanStdDev(step)[1][0, 0] > _UNEVEN_LIGHT:
             self._unsettled_s, self._was_there = (
                 _SETTLING_S,
-                grow(above(self.dwell_s, _SETTLED_S), 3) > 0,
+                grow(self.dwell_s, 3) > _SETTLED_S,
             )
 
     def step(
@@ -94,12 +94,9 @@ class Foreground:
             self._clear_s += elapsed_s
             self.is_shadow[:] = False
             return
-        claimed = _claimed(moving, changed, self.share, self._reached)
-        difference, light = _difference(half, self._background, claimed)
-        self.share, differs = _shares(difference, claimed)
-        self.is_shadow = shadows(difference, above(self.share, 0))
-        restless = grow(changed, 3)
-        _dwell(self.dwell_s, self.share, restless, elapsed_s)
+        self.share, self.is_shadow, differs, light = _measure(
+            half, self._background, moving, changed, self.share, self._reached, self.dwell_s, elapsed_s
+        )
 
         self._since_check_s += elapsed_s
         if self._since_check_s >= _CHECK_EVERY_S:
@@ -111,11 +108,12 @@ class Foreground:
             self._absorb(half, (self.share > 0) & (grow(changed, 5) == 0) & ~self._was_there)
         if cv2.countNonZero(self.share) > _MAX_FOREGROUND * self.share.size:
             self._absorb(half, np.ones(self.share.shape, bool))
-        _follow(self._background, half, light, self.share | restless, follow)
+        _follow(self._background, half, light, self.share, changed, follow)
 
     def _not_objects(self, half: Pixels, differs: Pixels, things: Sequence[Cells]) -> Flags:
-        votes = _outline_votes(half.astype(np.float32), self._background, differs, self.share)
-        lacks_outline = _lacks_outline(*votes, self.dwell_s, self._clear_s)
+        lacks_outline = _lacks_outline(
+            half.astype(np.float32), self._background, differs, self.share, self.dwell_s, self._clear_s
+        )
         for thing in things:
             lacks_outline[thing] = False
         cells = (lacks_outline & (self.dwell_s > _CHECK_AFTER_S)) | (self.dwell_s > MAX_DWELL_S)
@@ -126,6 +124,25 @@ class Foreground:
             cv2.copyTo(half.astype(np.float32), repeated(cells.view(np.uint8)), self._background)
             self.share, self.dwell_s = self.share * ~cells, self.dwell_s * ~cells
             self._clear_s *= ~cells
+
+
+@kernel
+def _measure(
+    half: Pixels,
+    background: Grid,
+    moving: Pixels,
+    changed: Pixels,
+    share: Pixels,
+    reached: Pixels,
+    dwell_s: Grid,
+    elapsed_s: float,
+) -> tuple[Pixels, Flags, Pixels, Grid]:
+    """Updates `reached` and `dwell_s`. Returns the shares, shadows, what differs, and the light."""
+    claimed = _claimed(moving, changed, share, reached)
+    difference, light = _difference(half, background, claimed)
+    share, differs = _shares(difference, claimed)
+    _dwell(dwell_s, share, grow(changed, 3), elapsed_s)
+    return share, shadows(difference, above(share, 0.0)), differs, light
 
 
 @kernel
@@ -205,12 +222,15 @@ def _dwell(dwell_s: Grid, share: Pixels, restless: Pixels, elapsed_s: float) -> 
 
 
 @kernel
-def _follow(background: Grid, half: Pixels, light: Grid, hidden: Pixels, share: float) -> None:
+def _follow(background: Grid, half: Pixels, light: Grid, share: Pixels, changed: Pixels, rate: float) -> None:
     """Hidden background cannot be seen, but the light on it changes like that around it."""
+    hidden = grow(changed, 3)
+    for k in range(hidden.size):
+        hidden.flat[k] |= share.flat[k]
     is_hidden = repeated(hidden)
     for k in range(half.size):
         lit, seen = light.flat[k], np.float32(half.flat[k]) - background.flat[k]
-        background.flat[k] += np.float32(share) * (lit if is_hidden.flat[k] else seen)
+        background.flat[k] += np.float32(rate) * (lit if is_hidden.flat[k] else seen)
 
 
 @kernel
@@ -221,7 +241,7 @@ def _outline_votes(
 
     An object brings its own outline. The hole left by one that has gone takes one away.
     """
-    shape = repeated(above(share, 0))
+    shape = repeated(above(share, 0.0))
     for k in range(shape.size):
         shape.flat[k] &= differs.flat[k]
     core, votes, before = wear(shape, 3), edges(picture), edges(background)
@@ -233,11 +253,12 @@ def _outline_votes(
 
 
 @kernel
-def _lacks_outline(outline: Grid, votes: Grid, dwell_s: Grid, clear_s: Grid) -> Flags:
+def _lacks_outline(picture: Grid, background: Grid, differs: Pixels, share: Pixels, dwell_s: Grid, clear_s: Grid) -> Flags:
     """A background seen only briefly may itself hold a person, so it gets less benefit of doubt.
 
     Nor does a small shape get any: it may be a sliver of someone who is in the background.
     """
+    outline, votes = _outline_votes(picture, background, differs, share)
     spare = np.empty(dwell_s.shape, np.float32)
     for k in range(spare.size):
         spare.flat[k] = dwell_s.flat[k] > _CHECK_AFTER_S

@@ -7,7 +7,7 @@ much the same flow twice running, so a cell counts as moving only then.
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Grid, Grids, Packed, Pixels, Values
+from oddwatch.arrays import Grid, Grids, Packed, Pixels, Pyramid, Values
 from oddwatch.features.cells import CELL_PX, length
 from oddwatch.features.flow import follow
 from oddwatch.features.picture import Picture
@@ -39,15 +39,27 @@ class MotionTracker:
         self._flow, self._is_first = self._no_flow, False
         if not cv2.hasNonZero(changed):
             return self._still
-        points, guesses = _points(changed, earlier, elapsed_s)
-        if not len(points):
-            return self._still
-        levels = 3 if elapsed_s < _LONG_STEP_S else 4
-        origins, residuals = follow(
-            now.pyramid, before.pyramid, points, guesses, levels=levels, steps=5, precision=0.05
+        self._flow, moving = _step(
+            now.pyramid, before.pyramid, changed, earlier, is_first, elapsed_s, packed
         )
-        self._flow, confirmed = _confirm(points, origins, residuals, earlier, is_first, elapsed_s)
-        return _pack(confirmed, changed, packed)
+        return moving
+
+
+@kernel
+def _step(
+    now: Pyramid,
+    before: Pyramid,
+    changed: Pixels,
+    earlier: Grids,
+    is_first: bool,
+    elapsed_s: float,
+    packed: Packed,
+) -> tuple[Grids, Pixels]:
+    points, origins = _points(changed, earlier, elapsed_s)
+    levels = 3 if elapsed_s < _LONG_STEP_S else 4
+    residuals = follow(now, before, points, origins, levels=levels, steps=5, precision=0.05)
+    found, confirmed = _confirm(points, origins, residuals, earlier, is_first, elapsed_s)
+    return found, _pack(confirmed, changed, packed)
 
 
 @kernel

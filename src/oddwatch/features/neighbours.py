@@ -5,7 +5,7 @@ A grid is padded and its rows laid end to end, so that each step is one long loo
 
 import numpy as np
 
-from oddwatch.arrays import Array, Grid, Pixels
+from oddwatch.arrays import Array, Grid, Layer, Pixels
 from oddwatch.kernels.kernel import inner, kernel
 
 
@@ -67,19 +67,19 @@ def _padded(grid: Array, up: int, height: int, left: int, width: int, mirrors: b
     rows, columns = grid.shape
     padded = np.empty((rows + height - 1, columns + width - 1), grid.dtype)
     for y in range(len(padded)):
-        source = _inside(y - up, rows, mirrors)
+        source = inside(y - up, rows, mirrors)
         for x in range(columns):
             padded[y, np.uintp(left + x)] = grid[source, x]
     for margin in range(width - 1):
         x = margin if margin < left else margin + columns
-        source = np.uintp(left) + _inside(x - left, columns, mirrors)
+        source = np.uintp(left) + inside(x - left, columns, mirrors)
         for y in range(len(padded)):
             padded[y, np.uintp(x)] = padded[y, source]
     return padded.ravel()
 
 
 @inner
-def _inside(at: int, size: int, mirrors: bool) -> np.uintp:
+def inside(at: int, size: int, mirrors: bool) -> np.uintp:
     """Unsigned, which spares Numba its check for an index that counts from the end."""
     while mirrors and size > 1 and not 0 <= at < size:
         at = -at if at < 0 else 2 * (size - 1) - at
@@ -127,7 +127,7 @@ def in_cells(half: Pixels | Grid) -> Grid:
 
 
 @kernel
-def above(grid: Pixels | Grid, level: float) -> Pixels:
+def above(grid: Pixels | Grid | Layer, level: float) -> Pixels:
     """1 in each cell that is over the level."""
     mask = np.empty(grid.shape, np.uint8)
     for k in range(grid.size):
@@ -152,7 +152,7 @@ def in_pixels(grid: Grid) -> Grid:
     half, row = np.empty((2 * rows, 2 * columns), np.float32), np.empty(columns + 2, np.float32)
     near, far = np.float32(0.75), np.float32(0.25)
     for y in range(2 * rows):
-        other = _inside((y >> 1) + (1 if y % 2 else -1), rows, False)
+        other = inside((y >> 1) + (1 if y % 2 else -1), rows, False)
         for x in range(columns):
             row[x + 1] = near * grid[y >> 1, x] + far * grid[other, x]
         row[0], row[-1] = row[1], row[-2]

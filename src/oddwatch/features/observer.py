@@ -3,21 +3,20 @@
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Box, Flags, Grid, Indices, Packed, Pixels
+from oddwatch.arrays import Array, Box, Flags, Grid, Packed, Pixels
 from oddwatch.features.boxes import overlap
 from oddwatch.features.cells import CELL_PX, box_of
 from oddwatch.features.changes import Change, Changes
 from oddwatch.features.falls import Falls
 from oddwatch.features.foreground import Foreground
 from oddwatch.features.motion import MotionTracker
-from oddwatch.features.neighbours import grow
+from oddwatch.features.neighbours import above, grow
 from oddwatch.features.picture import Picture, changed_cells, is_relit
-from oddwatch.features.planes import SHARE_STEPS, TIME_STEPS, Plane, Planes
+from oddwatch.features.planes import SHARE_STEPS, TIME_STEPS, Plane
 from oddwatch.features.stabiliser import Stabiliser
 from oddwatch.features.tracker import Position, Tracked, Tracker
 from oddwatch.kernels.kernel import kernel
 
-_NUMBERS = 30_000  # of things, within int16
 _SAME_THING = 0.35  # as an overlap
 _MISSING_FRAMES_S = 1.2  # one frame a second is the slowest rate
 
@@ -52,21 +51,16 @@ class _Run:
 
     def step(self, pixels: Pixels, time_s: float) -> tuple[Array, Tracked]:
         now, changed = self._compare(Picture(pixels), time_s)
-        packed = self._measure(now, changed, time_s - self._before_s)
-        planes = Planes(packed)
-        tracked = self._tracker.step(planes, time_s)
-        if tracked.owners is not None:
-            numbers = [0, *(1 + (p.track - 1) % _NUMBERS for p in tracked.positions)]
-            has_come = [False, *(position.has_come for position in tracked.positions)]
-            _pack_things(tracked.owners, np.array(numbers), np.array(has_come, np.intp), packed)
-        changes = self._changes.step(now, changed, planes.moving.view(np.uint8), time_s)
+        packed, moving = self._measure(now, changed, time_s - self._before_s)
+        tracked, sightings = self._tracker.step(packed, now.cells, time_s)
+        changes = self._changes.step(now, changed, moving, time_s)
         for change in changes:
             packed[Plane.CHANGE][change.cells] = 1 if change.is_new else -1
             if not change.is_new:
                 self._foreground.forget(now.half, change.cells)
         if (opening := self._changes.opening) is not None:
             packed[Plane.OPENING] = opening
-        for low in self._falls.step(planes, changed | self._changed, tracked, time_s):
+        for low in self._falls.step(packed, changed | self._changed, sightings, time_s):
             packed[Plane.LOW][low.cells] = low.share * SHARE_STEPS
             packed[Plane.LYING][low.cells] = low.lying_s * TIME_STEPS
             if low.lying_s:
@@ -104,7 +98,7 @@ class _Run:
             now, before, changed, self._foreground.share, time_s
         ):
             now, changed = steady, changed_cells(steady, before)
-        if is_relit(now, before, changed):
+        if is_relit(now.cells, before.cells, changed):
             changed &= grow(self._changed, 7)  # nothing starts to move at that very moment
             self._foreground.relight(now.half, before.half, changed)
             self._changes.relight()
@@ -112,7 +106,8 @@ class _Run:
             self._changes.relight()
         return now, changed
 
-    def _measure(self, now: Picture, changed: Pixels, elapsed_s: float) -> Packed:
+    def _measure(self, now: Picture, changed: Pixels, elapsed_s: float) -> tuple[Packed, Pixels]:
+        """The planes so far, and 1 in each cell where more than a shadow moves."""
         packed, foreground = np.zeros((len(Plane), *changed.shape), np.int16), self._foreground
         packed[Plane.LOOK] = now.cells
         moving = self._motion.step(now, self._before, changed, elapsed_s, packed)
@@ -120,12 +115,12 @@ class _Run:
         arrived = changed if elapsed_s > _MISSING_FRAMES_S else moving
         foreground.step(now.half, arrived, changed, elapsed_s, self._falls.lying)
         if cv2.hasNonZero(foreground.share):
-            _pack_foreground(foreground.share, foreground.dwell_s, foreground.is_shadow, packed)
-        return packed
+            moving = _pack_foreground(foreground.share, foreground.dwell_s, foreground.is_shadow, packed)
+        return packed, moving
 
 
 @kernel
-def _pack_foreground(share: Pixels, dwell_s: Grid, is_shadow: Flags, packed: Packed) -> None:
+def _pack_foreground(share: Pixels, dwell_s: Grid, is_shadow: Flags, packed: Packed) -> Pixels:
     moving, foreground = packed[Plane.MOVING].flat, packed[Plane.FOREGROUND].flat
     dwell = packed[Plane.DWELL].flat
     for k in range(share.size):
@@ -133,12 +128,4 @@ def _pack_foreground(share: Pixels, dwell_s: Grid, is_shadow: Flags, packed: Pac
         moving[k] *= counts
         foreground[k] = share.flat[k] * counts
         dwell[k] = np.int32(dwell_s.flat[k] * np.float32(TIME_STEPS)) * counts
-
-
-@kernel
-def _pack_things(owners: Pixels, numbers: Indices, has_come: Indices, packed: Packed) -> None:
-    """Only what has come there can be said to stay."""
-    things, dwell = packed[Plane.THING].flat, packed[Plane.DWELL].flat
-    for k in range(owners.size):
-        things[k] = numbers[owners.flat[k]]
-        dwell[k] *= has_come[owners.flat[k]]
+    return above(packed[Plane.MOVING], 0.0)

@@ -1,7 +1,9 @@
 """Telling whether a thing that has come to rest is still there, once it has become background."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Box
@@ -30,11 +32,16 @@ class Rest:
         return cls(left, top, thing.tolist(), before.tolist())
 
     def is_there(self, look: Array) -> bool:
-        thing, behind = np.array(self.thing), np.array(self.behind)
+        thing, behind, contrast = self._looks
         now = look[self.top :, self.left :][: thing.shape[0], : thing.shape[1]]
-        return _distance(now, thing) < 0.6 * min(_distance(now, behind), _distance(thing, behind))
+        return _distance(now, thing) < 0.6 * min(_distance(now, behind), contrast)
+
+    @cached_property
+    def _looks(self) -> tuple[Array, Array, float]:
+        thing, behind = np.array(self.thing), np.array(self.behind)
+        return thing, behind, _distance(thing, behind)
 
 
 def _distance(first: Array, second: Array) -> float:
     """A change of light adds the same to every cell, and so counts for nothing."""
-    return float(np.std(first - second))
+    return float(cv2.meanStdDev(first - second)[1].item())

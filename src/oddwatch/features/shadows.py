@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddwatch.arrays import Flags, Grid, Labels, Pixels
+from oddwatch.arrays import Flags, Grid, Pixels
 from oddwatch.features.cells import nonzero, parts_of
 from oddwatch.features.neighbours import above, extreme, grow, in_cells
 from oddwatch.kernels.kernel import kernel
@@ -15,16 +15,13 @@ _MIN_DEEP = 0.4  # of a cell, for it to be solid
 _MIN_CASTER = 0.2  # of a shape
 
 
+@kernel
 def shadows(difference: Grid, present: Pixels) -> Flags:
     """The cells of `present` that are only a little darker, and hang on something that is not.
 
     `difference` is from the background, at two pixels to a cell's side.
     """
-    return _shadows(difference, present, *parts_of(grow(present, 2)))
-
-
-@kernel
-def _shadows(difference: Grid, present: Pixels, count: int, shapes: Labels) -> Flags:
+    count, shapes = parts_of(grow(present, 2))
     is_deep = np.empty(difference.shape, np.uint8)
     for k in range(is_deep.size):
         is_deep.flat[k] = (difference.flat[k] < _DARKEST) | (difference.flat[k] > _BRIGHTEST)

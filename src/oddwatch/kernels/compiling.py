@@ -1,23 +1,29 @@
 """From a function and its annotations to machine code."""
 
 import logging
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import product
-from typing import Any, get_args
+from pathlib import Path
+from typing import Any, get_args, get_origin
 
 import numba
 from numba import types
 from numba.core import event
 
 from oddwatch import arrays
+from oddwatch.kernels import vectors
 from oddwatch.kernels.cache import Cache
+from oddwatch.kernels.records import Records, dtype_of
 
 _TYPES: dict[object, Any] = {
     bool: types.boolean,
     int: types.intp,
     float: types.float64,
     arrays.Pixels: types.uint8[:, ::1],
+    arrays.Pyramid: types.uint8[:, :, ::1],
+    arrays.Layer: types.int16[:, ::1],
     arrays.Flags: types.boolean[:, ::1],
     arrays.Labels: types.int32[:, ::1],
     arrays.Grid: types.float32[:, ::1],
@@ -34,6 +40,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": dict.fromkeys(("reassoc", "contract", "nsz"), True),
     "no_cfunc_wrapper": True,
 }
+_VECTORS = zlib.crc32(Path(vectors.__file__).read_bytes())
 log = logging.getLogger(__name__)
 
 
@@ -55,14 +62,20 @@ _NOTICE = _Notice()
 def compile_kernel(function: Callable[..., Any]) -> Any:
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written, so each run compiles
-        dispatcher._cache = Cache(function, _OPTIONS)
+        dispatcher._cache = Cache(function, (_OPTIONS, _VECTORS))
     hints = (hint for name, hint in function.__annotations__.items() if name != "return")
     with event.install_listener("numba:compile", _NOTICE):
-        for signature in product(*(get_args(hint) or [hint] for hint in hints)):
-            dispatcher.compile(tuple(_TYPES[hint] for hint in signature))
+        for signature in product(*map(_types_of, hints)):
+            dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
 
 
 def compile_inner(function: Callable[..., Any]) -> Any:
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def _types_of(hint: object) -> list[Any]:
+    if get_origin(hint) is Records:
+        return [numba.from_dtype(dtype_of(*get_args(hint)))[::1]]
+    return [_TYPES[one] for one in get_args(hint) or [hint]]

@@ -2,25 +2,25 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
-_KERNELS: list[_Compiled] = []
+_KERNELS: list[Kernel] = []
 _LOADING = threading.Lock()
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """For Python and other kernels to call, with the types in its annotations. It frees the GIL.
+    """For Python to call, with the types in its annotations, and for kernels. It frees the GIL.
 
     Nothing checks its indices, unless NUMBA_BOUNDSCHECK=1. Numba cannot follow `:=` in a loop.
     """
-    _KERNELS.append(compiled := _Compiled(function))
+    _KERNELS.append(compiled := Kernel(function))
     return cast(Function, compiled)
 
 
 def inner[Function: Callable[..., Any]](function: Function) -> Function:
-    """For kernels alone to call, with any types."""
-    return cast(Function, _Compiled(function))
+    """Copied into each kernel that calls it, with any types. Python calls it as plain Python."""
+    return cast(Function, Inner(function))
 
 
 def load_kernels() -> None:
@@ -30,23 +30,29 @@ def load_kernels() -> None:
             compiled.call = compiled.dispatcher
 
 
-class _Compiled:
-    def __init__(self, source: Callable[..., Any]) -> None:
-        self.source = source
-        self.call: Any = None
+class Inner(partial[Any]):
+    @cached_property
+    def dispatcher(self) -> Any:
+        from oddwatch.kernels.compiling import compile_inner
 
-    def __call__(self, *arguments: object) -> Any:
+        return compile_inner(self.func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba asks of a name that a kernel uses."""
+        return self.dispatcher._numba_type_
+
+
+class Kernel(Inner):
+    call: Any = None
+
+    def __call__(self, /, *arguments: object) -> Any:  # type: ignore[override]
         if self.call is None:
             load_kernels()
         return self.call(*arguments)
 
     @cached_property
     def dispatcher(self) -> Any:
-        from oddwatch.kernels.compiling import compile_inner, compile_kernel
+        from oddwatch.kernels.compiling import compile_kernel
 
-        return (compile_kernel if self in _KERNELS else compile_inner)(self.source)
-
-    @property
-    def _numba_type_(self) -> Any:
-        """What Numba asks of a name that a kernel uses."""
-        return self.dispatcher._numba_type_
+        return compile_kernel(self.func)

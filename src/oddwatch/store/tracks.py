@@ -12,7 +12,7 @@ from oddwatch.events.tracks import Track, TrackPart, hex_id
 from oddwatch.events.traits import tiles_of, traits_of
 from oddwatch.features.boxes import overlap, shifted
 from oddwatch.features.resting import Rest
-from oddwatch.features.tracker import MAX_UNSEEN_S
+from oddwatch.features.thing import MAX_UNSEEN_S
 from oddwatch.store.chunks import pack_path, unpack_path
 from oddwatch.store.database import Store, clock_of
 from oddwatch.store.labels import label_of

@@ -3,15 +3,13 @@
 import math
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from oddwatch.arrays import Grid, Indices, Packed, Values
 from oddwatch.detectors.contract import Observation
-from oddwatch.detectors.scene.things import Things, fresh_solids
+from oddwatch.detectors.scene.things import Things
 from oddwatch.features.cells import length, median, nonzero
-from oddwatch.features.neighbours import grow, wear
-from oddwatch.features.planes import VELOCITY_STEPS, Plane, Planes
+from oddwatch.features.planes import TIME_STEPS, VELOCITY_STEPS, Plane, Planes
 from oddwatch.kernels.kernel import kernel
 
 DIRECTIONS = 12
@@ -19,7 +17,6 @@ LIGHT_BANDS = 6
 _BORDER = 3  # cells
 _SPEED_OFFSET_PX_PER_S = 7.0  # keeps the noise of slow flow from dominating the logarithm
 _HEADING_MIN_PX_PER_S = 6.0
-_LOG_GIRTH = np.log(np.minimum(np.arange(256, dtype=np.float32), 30) + 2)  # by depth in cells
 
 
 class Measures:
@@ -32,14 +29,6 @@ class Measures:
             observation.planes
         )
 
-    @property
-    def log_girth(self) -> Values:
-        """How thick the moving shape is. People, even in groups, are thin beside a vehicle."""
-        depth = cv2.distanceTransform(
-            fresh_solids(self.planes.packed), cv2.DIST_L1, 3, dstType=cv2.CV_8U
-        )
-        return _LOG_GIRTH.take(grow(depth, 7).take(self.cells))
-
     @cached_property
     def things(self) -> Things:
         return Things.of(self.planes.packed, self.cells)
@@ -47,7 +36,7 @@ class Measures:
     @property
     def dwell_s(self) -> Grid:
         """Without single cells or the border, where passers-by and overhangs leave crumbs."""
-        return _solid_dwell_s(self.planes.dwell_s)
+        return _solid_dwell_s(self.planes.packed)
 
     @cached_property
     def brightness(self) -> float:
@@ -79,9 +68,11 @@ def _motion(packed: Packed) -> tuple[Indices, Values, Values, Indices]:
 
 
 @kernel
-def _solid_dwell_s(dwell_s: Grid) -> Grid:
-    worn, solid = wear(dwell_s, 2), np.zeros(dwell_s.shape, np.float32)
+def _solid_dwell_s(packed: Packed) -> Grid:
+    dwell, solid = packed[Plane.DWELL], np.zeros(packed.shape[1:], np.float32)
     for y in range(_BORDER, solid.shape[0] - _BORDER):
         for x in range(_BORDER, solid.shape[1] - _BORDER):
-            solid[y, x] = worn[y, x]
+            row, column = np.uintp(y - 1), np.uintp(x - 1)
+            least = min(dwell[row, column], dwell[row, x], dwell[y, column], dwell[y, x])
+            solid[y, x] = np.float32(least) * np.float32(1 / TIME_STEPS)
     return solid

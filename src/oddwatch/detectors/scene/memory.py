@@ -80,8 +80,8 @@ def _add_activity(memory: State, seen: Measures) -> None:
     if not len(cells):
         return
     _add_sums(memory["speed"], cells, seen.log_speed)
-    _add_sums(memory["girth"], cells, seen.log_girth)
     things = seen.things
+    _add_sums(memory["girth"], cells, things.log_girth)
     is_whole = things.of_cell >= 0
     for name, values in (("breadth", things.log_breadth), ("rigidity", things.rigidity)):
         _add_sums(memory[name], cells[is_whole], values.take(things.of_cell[is_whole]))

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from oddwatch.arrays import Grid, Indices, Packed, Values
+from oddwatch.arrays import Grid, Grids, Indices, Packed, Values
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.measures import Measures
 from oddwatch.detectors.scene.things import index_of
 from oddwatch.features.cells import clipped, ramp
 from oddwatch.features.planes import Plane
-from oddwatch.kernels.kernel import kernel
+from oddwatch.kernels.kernel import inner, kernel
+from oddwatch.kernels.records import Record, Records, dtype_of
 
 _FADE_S, _SETTLED_S = 1.0, 1.0
 _FORGET_AFTER_S = 2.0
@@ -19,40 +20,64 @@ _EVIDENCE_S = (0.0, 30.0)  # of learning
 _GAIT_WEIGHT, _SPEED_WEIGHT, _MAX_BREADTH, _MAX_SPEED = 0.6, 0.3, 2.5, 1.0
 
 
+class _Known(Record):
+    """A thing's excesses, averaged so far."""
+
+    number: int
+    breadth: float
+    rigidity: float
+    girth: float
+    speed: float
+    for_s: float
+    seen_s: float
+
+
+_KNOWN = dtype_of(_Known)
+
+
 class Shapes:
     def __init__(self, expected: Expectations) -> None:
-        self._expected, self._evidence = expected, ramp(expected.learned_s, *_EVIDENCE_S)
-        # By thing: its excesses averaged so far, for how long, and when it was last seen.
-        self._known: dict[int, tuple[list[float], float, float]] = {}
+        self._evidence = ramp(expected.learned_s, *_EVIDENCE_S)
+        spreads = expected.breadth, expected.rigidity, expected.girth, expected.speed
+        self._means = np.array([spread.mean for spread in spreads], np.float32)
+        self._deviations = np.array([spread.deviation for spread in spreads], np.float32)
+        self._known = np.zeros(0, _KNOWN)
 
     def push(self, seen: Measures, time_s: float, elapsed_s: float) -> Grid:
         """On its cells, how far each thing is from the usual, in deviations."""
-        things, expected = seen.things, self._expected
-        known = {n: one for n, one in self._known.items() if time_s - one[2] < _FORGET_AFTER_S}
-        self._known = known
-        if not len(things.numbers):
-            return np.zeros_like(expected.speed.mean)
-        measured = (
-            (expected.breadth, things.log_breadth.take(things.of_cell)),
-            (expected.rigidity, things.rigidity.take(things.of_cell)),
-            (expected.girth, seen.log_girth),
-            (expected.speed, seen.log_speed),
-        )
-        columns = (
-            _mean_excess(values, usual.mean, usual.deviation, seen.cells, things.of_cell).tolist()
-            for usual, values in measured
-        )
-        oddness, fade = [], -math.expm1(-elapsed_s / _FADE_S)
-        for number, *excesses in zip(things.numbers.tolist(), *columns, strict=True):
-            means, seen_s, _ = known.get(number, (excesses, 0.0, 0.0))
-            seen_s += elapsed_s
-            share = max(elapsed_s / seen_s, fade)
-            means = [mean + share * (new - mean) for mean, new in zip(means, excesses, strict=True)]
-            known[number], settled = (means, seen_s, time_s), min(seen_s / _SETTLED_S, 1)
-            oddness.append(_oddness(*(mean * settled for mean in means)) * self._evidence)
-        return _on_things(seen.planes.packed, things.numbers, np.array(oddness, np.float32))
+        things = seen.things
+        excesses = _mean_excesses(*things, seen.log_speed, seen.cells, self._means, self._deviations)
+        self._known, oddness = _averaged(self._known, things.numbers, excesses, time_s, elapsed_s)
+        return _on_things(seen.planes.packed, things.numbers, oddness, self._evidence)
 
 
+@kernel
+def _averaged(
+    before: Records[_Known], numbers: Indices, excesses: Grid, time_s: float, elapsed_s: float
+) -> tuple[Records[_Known], Values]:
+    """What is known now, and how odd each of the things is."""
+    known, count = np.zeros(len(numbers) + len(before), _KNOWN), len(numbers)
+    for one in before:
+        if time_s - one.seen_s < _FORGET_AFTER_S:
+            at = index_of(numbers, one.number)
+            known[at if at >= 0 else count] = one
+            count += at < 0
+    oddness, fade = np.empty(len(numbers), np.float32), -math.expm1(-elapsed_s / _FADE_S)
+    for at in range(len(numbers)):
+        one = known[at]
+        one.number, one.seen_s, one.for_s = numbers[at], time_s, one.for_s + elapsed_s
+        share, settled = max(elapsed_s / one.for_s, fade), min(one.for_s / _SETTLED_S, 1.0)
+        one.breadth += share * (excesses[at, 0] - one.breadth)
+        one.rigidity += share * (excesses[at, 1] - one.rigidity)
+        one.girth += share * (excesses[at, 2] - one.girth)
+        one.speed += share * (excesses[at, 3] - one.speed)
+        oddness[at] = _oddness(
+            one.breadth * settled, one.rigidity * settled, one.girth * settled, one.speed * settled
+        )
+    return known[:count], oddness
+
+
+@inner
 def _oddness(breadth: float, rigidity: float, girth: float, speed: float) -> float:
     gait = max(rigidity, -_LOOSE_WEIGHT * rigidity)  # gliding, or flailing
     # Wheels are broad, rigid and often a little quick. What is only broad may be a group.
@@ -62,28 +87,36 @@ def _oddness(breadth: float, rigidity: float, girth: float, speed: float) -> flo
 
 
 @kernel
-def _mean_excess(
-    values: Values, mean: Grid, deviation: Grid, cells: Indices, of_cell: Indices
-) -> Values:
-    """For each thing, over its moving cells."""
-    sums, sizes, count = np.zeros(len(cells), np.float32), np.zeros(len(cells), np.intp), 0
+def _mean_excesses(
+    numbers: Indices,
+    of_cell: Indices,
+    breadth: Values,
+    rigidity: Values,
+    girth: Values,
+    speed: Values,
+    cells: Indices,
+    means: Grids,
+    deviations: Grids,
+) -> Grid:
+    """A row for each thing: the four measures, over its moving cells."""
+    sums, sizes = np.zeros((len(numbers), 4), np.float32), np.zeros(len(numbers), np.intp)
     for at in range(len(cells)):
         own = of_cell[at]
         if own >= 0:
-            cell, count = cells[at], max(count, own + 1)
-            sums[own] += clipped((values[at] - mean.flat[cell]) / deviation.flat[cell], -3, 5)
+            y, x = divmod(np.uint32(cells[at]), np.uint32(means.shape[2]))
+            for part, value in enumerate((breadth[own], rigidity[own], girth[at], speed[at])):
+                sums[own, part] += clipped((value - means[part, y, x]) / deviations[part, y, x], -3, 5)
             sizes[own] += 1
-    for own in range(count):
-        sums[own] /= sizes[own]
-    return sums[:count]
+    for k in range(sums.size):
+        sums.flat[k] /= sizes[k // 4]
+    return sums
 
 
 @kernel
-def _on_things(packed: Packed, numbers: Indices, values: Values) -> Grid:
+def _on_things(packed: Packed, numbers: Indices, values: Values, weight: float) -> Grid:
     things, grid = packed[Plane.THING], np.zeros(packed.shape[1:], np.float32)
-    for y in range(grid.shape[0]):
-        for x in range(grid.shape[1]):
-            at = index_of(numbers, things[y, x])
-            if at >= 0:
-                grid[y, x] = values[at]
+    for at in range(len(numbers)):
+        number, value = np.int16(numbers[at]), np.float32(values[at] * weight)
+        for k in range(grid.size):
+            grid.flat[k] += value * np.float32(things.flat[k] == number)
     return grid

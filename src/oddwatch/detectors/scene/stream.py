@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Grids
@@ -15,10 +14,10 @@ from oddwatch.detectors.scene.memory import MISFIT
 from oddwatch.detectors.scene.shape import Shapes
 from oddwatch.detectors.scene.standing import Standing
 from oddwatch.errors import ModelError
-from oddwatch.features.cells import clipped, length, parts_of
-from oddwatch.features.neighbours import box_mean
+from oddwatch.features.cells import clipped, count_of, length, nonzero, parts_of
+from oddwatch.features.neighbours import above, box_mean
 from oddwatch.features.planes import RATE_HZ, Plane, Planes
-from oddwatch.kernels.kernel import kernel
+from oddwatch.kernels.kernel import inner, kernel
 
 _FORGET_AFTER_S = 3.0
 _LYING_GROWS_S = 2.0
@@ -81,23 +80,41 @@ class SceneStream:
         """A slow group fidgets too, but gets somewhere."""
         if (carried := self._carrier.grids) is None:
             return standing
-        return np.asarray(standing * (1 - _WALKING_DISCOUNT * _travel(carried, 13, 0.4, 0.8)[2]))
+        return _discounted(standing, carried)
 
     def _motion_maps(self, seen: Measures, elapsed_s: float) -> dict[str, Grid]:
         carried = self._carrier.push(seen, elapsed_s, self._frames)
-        right, down, travels = _travel(carried, 5, _WANDERING, _STRAIGHT)
-        maps = {
-            "speed": (speed := _speed(carried[Carried.SPEED], travels)),
-            "direction": box_mean(carried[Carried.DIRECTION], 5) * travels,
-            "presence": _smooth(carried[Carried.PLACE], travels),
-        }
-        if stillness := self._expected.stillness(seen):
-            maps["timing"] = _smooth(carried[Carried.SOLID], travels) * stillness
-        if _is_scattering(speed, right, down):
+        stillness = self._expected.stillness(seen)
+        speed, direction, presence, timing, is_scattering = _maps_of(carried, stillness)
+        maps = {"speed": speed, "direction": direction, "presence": presence}
+        if stillness:
+            maps["timing"] = timing
+        if is_scattering:
             self._scattered_s = self._moved_s
         if self._moved_s - self._scattered_s < _SCATTER_LASTS_S:
             maps["scatter"] = speed * _SCATTER_LEAD
         return maps
+
+
+@kernel
+def _maps_of(carried: Grids, stillness: float) -> tuple[Grid, Grid, Grid, Grid, bool]:
+    """Speed, direction, presence, timing if there is any stillness, and whether a crowd scatters."""
+    right, down, travels = _travel(carried, 5, _WANDERING, _STRAIGHT)
+    speed = _speed(carried[Carried.SPEED], travels)
+    direction = _times(box_mean(carried[Carried.DIRECTION], 5), travels, 1.0)
+    presence = timing = _times(_smooth(carried[Carried.PLACE]), travels, 1.0)
+    if stillness:
+        timing = _times(_smooth(carried[Carried.SOLID]), travels, stillness)
+    return speed, direction, presence, timing, _is_scattering(speed, right, down)
+
+
+@kernel
+def _discounted(standing: Grid, carried: Grids) -> Grid:
+    travels = _travel(carried, 13, 0.4, 0.8)[2]
+    for k in range(standing.size):
+        share = np.float32(1) - np.float32(_WALKING_DISCOUNT) * travels.flat[k]
+        travels.flat[k] = standing.flat[k] * share
+    return travels
 
 
 @kernel
@@ -114,7 +131,7 @@ def _travel(carried: Grids, size: int, low: float, high: float) -> tuple[Grid, G
     return right, down, grid
 
 
-@kernel
+@inner
 def _speed(surprise: Grid, travels: Grid) -> Grid:
     """The narrow mean is for small things. Violent enough motion counts even on the spot."""
     wide, narrow = box_mean(surprise, 5), box_mean(surprise, 3)
@@ -124,8 +141,17 @@ def _speed(surprise: Grid, travels: Grid) -> Grid:
     return wide
 
 
-def _smooth(surprise: Grid, travels: Grid) -> Grid:
-    return np.asarray(box_mean(box_mean(surprise, 5), 3) * travels)
+@inner
+def _smooth(surprise: Grid) -> Grid:
+    return box_mean(box_mean(surprise, 5), 3)
+
+
+@inner
+def _times(grid: Grid, weights: Grid, factor: float) -> Grid:
+    """In place."""
+    for k in range(grid.size):
+        grid.flat[k] *= weights.flat[k] * np.float32(factor)
+    return grid
 
 
 def _unless_habit(habit: Grid, cells: Array) -> Grid:
@@ -135,14 +161,17 @@ def _unless_habit(habit: Grid, cells: Array) -> Grid:
     return np.asarray(1 - np.minimum(1.5 * mean, 1).take(parts), np.float32)
 
 
+@inner
 def _is_scattering(speed: Grid, right: Grid, down: Grid) -> bool:
     """Whether several separate things are fast and do not head the same way."""
-    fast = speed > _FAST
-    if np.count_nonzero(fast) < _MIN_CROWD * _MIN_RUNNER_CELLS:
+    fast = above(speed, _FAST)
+    if count_of(fast) < _MIN_CROWD * _MIN_RUNNER_CELLS:
         return False
-    _, _, stats, _ = cv2.connectedComponentsWithStats(fast.view(np.uint8))
-    if np.count_nonzero(stats[1:, cv2.CC_STAT_AREA] >= _MIN_RUNNER_CELLS) < _MIN_CROWD:
-        return False
-    right, down = right[fast], down[fast]
-    agreement = math.hypot(right.sum(), down.sum()) / (np.hypot(right, down).sum() + 1e-6)
-    return bool(agreement < 0.7)
+    count, parts = parts_of(fast)
+    sizes, runners, heading, pace = np.zeros(count, np.intp), 0, 0j, 1e-6
+    for k in nonzero(fast):
+        sizes[parts.flat[k]] += 1
+        runners += sizes[parts.flat[k]] == _MIN_RUNNER_CELLS
+        heading += complex(right.flat[k], down.flat[k])
+        pace += length(right.flat[k], down.flat[k])
+    return runners >= _MIN_CROWD and abs(heading) / pace < 0.7

@@ -9,6 +9,7 @@ from oddwatch.arrays import Array, Box, Indices, Labels, Layer, Pixels, Single
 from oddwatch.kernels.kernel import inner, kernel
 
 CELL_PX = 4
+_STRETCH = 32
 
 type Cells = tuple[slice, slice]  # rows and columns
 
@@ -107,11 +108,14 @@ def length(right: Single, down: Single) -> Single:
 
 @kernel
 def nonzero(grid: Pixels | Labels | Layer) -> Indices:
-    """As flat indices. It takes no branch, and so costs much the same whatever the grid holds."""
-    cells, count = np.empty(grid.size + 1, np.intp), np.uintp(0)
-    for k in range(grid.size):
-        cells[count] = k
-        count += np.uintp(grid.flat[k] != 0)
+    """As flat indices. Empty stretches are passed over, and the rest takes no branch."""
+    flat, cells, count = grid.ravel(), np.empty(grid.size + 1, np.intp), np.uintp(0)
+    for start in range(0, len(flat), _STRETCH):
+        stretch = flat[start : start + _STRETCH]
+        if count_of(stretch):
+            for k in range(len(stretch)):
+                cells[count] = start + k
+                count += np.uintp(stretch[k] != 0)
     return cells[:count]
 
 

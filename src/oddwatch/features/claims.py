@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from oddwatch.arrays import Flags, Grid, Indices, Labels, Packed, Pixels, Values
-from oddwatch.features.boxes import Sides, read
+from oddwatch.features.boxes import Sides, area, read
 from oddwatch.features.cells import CELL_PX, clipped, length, nonzero, parts_of
 from oddwatch.features.neighbours import above, grow
 from oddwatch.features.planes import TIME_STEPS, VELOCITY_STEPS, Plane
@@ -90,29 +90,27 @@ def _assign(
     owner[:], least[:] = -1, np.inf
     fits = np.empty((3, count), np.float32)
     outside, mismatch, cost = fits[0], fits[1], fits[2]
-    may_own = np.zeros((len(things), count), np.bool_)
+    may_own = np.empty((len(things), count), np.bool_)
     for number in range(len(things)):
-        thing = things[number]
-        left, top, right, bottom = read(thing.box)
-        is_held, has_paused = thing.is_held, now_s - thing.moved_s > _PAUSED_S
+        thing, is_allowed = things[number], may_own[number]
         _fit(cells, thing, outside, mismatch, cost)
         parts = cells[_CLUSTER if is_large(thing) else _BLOB]
-        own_part = _likeliest_part(parts, part_count, outside, mismatch)
-        reach = _REACH + 0.1 * math.sqrt((right - left) * (bottom - top))
+        own_part = np.float32(_likeliest_part(parts, part_count, outside, mismatch))
+        reach = np.float32(_REACH + 0.1 * math.sqrt(area(read(thing.box))))
+        is_free, keeps_box = not thing.is_held, thing.is_held or now_s - thing.moved_s > _PAUSED_S
         for at in range(count):
-            is_allowed = parts[at] == own_part and (outside[at] <= reach or mismatch[at] <= 1.5)
-            if is_held or has_paused:
-                is_allowed = outside[at] <= 0 or (is_allowed and not is_held)
-            if is_allowed:
-                may_own[number, at] = True
-                own_cost = cost[at] * (cells[_MOVES, at] > 0 or not is_held)
-                if own_cost < least[at]:
-                    owner[at], least[at] = number, own_cost
+            is_near = (outside[at] <= reach) | (mismatch[at] <= np.float32(1.5))
+            is_boxed = keeps_box & (outside[at] <= np.float32(0))
+            is_allowed[at] = is_boxed | (is_free & is_near & (parts[at] == own_part))
+        for at in range(count):
+            own_cost = cost[at] * np.float32(is_free | (cells[_MOVES, at] > np.float32(0)))
+            if is_allowed[at] & (own_cost < least[at]):
+                owner[at], least[at] = number, own_cost
     vies = np.zeros((len(things), len(things)), np.bool_)
-    for number in range(len(things)):
-        for at in range(count):
-            if may_own[number, at] and owner[at] != number and owner[at] >= 0:
-                vies[number, owner[at]] = vies[owner[at], number] = True
+    for k in nonzero(may_own.view(np.uint8)):
+        number, at = divmod(np.uint32(k), np.uint32(count))
+        if owner[at] != number and owner[at] >= 0:
+            vies[number, owner[at]] = vies[owner[at], number] = True
     return owner, vies
 
 
@@ -140,7 +138,7 @@ def _fit(cells: Grid, thing: Thing, outside: Values, mismatch: Values, cost: Val
 def _likeliest_part(parts: Values, count: int, outside: Values, mismatch: Values) -> int:
     votes = np.zeros(count, np.float32)
     for at in range(len(parts)):
-        if outside[at] < 0 or (outside[at] < _REACH and mismatch[at] < _MAX_MISMATCH):
+        if outside[at] < np.float32(_REACH) and (outside[at] < 0 or mismatch[at] < _MAX_MISMATCH):
             votes[int(parts[at])] += 1 / (1 + mismatch[at])
     best = 0
     for part in range(count):

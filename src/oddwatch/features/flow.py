@@ -15,9 +15,10 @@ from oddwatch.kernels.lanes import LANES, Lanes, filled, load, store, total
 
 _WINDOW_PX = LANES
 _MIN_TEXTURE = 26.2  # the window's summed squared slope in its weakest direction
-_PART_ROWS = _WINDOW_PX + 3
-# Where each part of a window starts: its brightness, its slopes, and the steps on the way to those.
-_SEEN, _RIGHT, _DOWN, _LEVEL, _RISE, _SMOOTH, _WEIGHTS = (n * _PART_ROWS * LANES for n in range(7))
+# A patch is a window with a pixel's margin, in rows that are long enough for two loads to overlap.
+_PATCH_ROWS, _STRIDE = _WINDOW_PX + 2, 2 * LANES
+# Where each part of a window starts: its brightness, its slopes, its weights, and its patch.
+_SEEN, _RIGHT, _DOWN, _WEIGHTS, _PATCH = (part * _WINDOW_PX**2 for part in range(5))
 
 
 @kernel
@@ -35,7 +36,8 @@ def follow(
     Returns the mean difference that is left there, which is infinite if the point is lost.
     """
     residuals = np.empty(len(points), np.float32)
-    window = np.empty(_WEIGHTS + _WINDOW_PX, np.float32)
+    window = np.empty(_PATCH + _PATCH_ROWS * _STRIDE, np.float32)
+    was_inside = False
     for level in range(levels - 1, -1, -1):
         if level and min(size_of(start, 0)) <= _WINDOW_PX << level:
             continue
@@ -46,7 +48,12 @@ def follow(
             x, y = points[at, 0] / scale - half, points[at, 1] / scale - half
             if not _is_within(x, y, size):
                 continue
-            xx, xy, yy = _take_window(first, x, y, size, window)
+            is_inside = 0 <= x < size[1] - _WINDOW_PX and 0 <= y < size[0] - _WINDOW_PX
+            if not (is_inside and was_inside):
+                _weigh(window, x, y, size)
+            was_inside = is_inside
+            _cut_patch(first, x, y, window)
+            xx, xy, yy = _take_slopes(window)
             if xx + yy - math.sqrt((xx - yy) ** 2 + 4 * xy * xy) < 2 * _MIN_TEXTURE:
                 continue
             x, y = found[at, 0] / scale - half, found[at, 1] / scale - half
@@ -89,42 +96,56 @@ def _between(first: Lanes, second: Lanes, share: Single) -> Lanes:
 
 
 @inner
-def _take_window(
-    plane: Pixels, x: float, y: float, size: tuple[int, int], window: Values
-) -> tuple[float, float, float]:
-    """Fills it in, with Scharr's slopes, and returns the sums of their products.
+def _cut_patch(plane: Pixels, x: float, y: float, window: Values) -> None:
+    corner, across, along = _corner(plane, x - 1, y - 1)
+    for shift in (0, 2):
+        at = corner + shift
+        upper = _between(load(plane, at), load(plane, at + 1), across)
+        for row in range(_PATCH_ROWS):
+            at += plane.shape[1]
+            lower = _between(load(plane, at), load(plane, at + 1), across)
+            store(window, _PATCH + row * _STRIDE + shift, _between(upper, lower, along))
+            upper = lower
 
-    Slopes outside the picture count for nothing, since its mirror image moves the wrong way.
-    """
-    at, across, along = _corner(plane, x - 1, y - 1)
-    for column in range(_WINDOW_PX):
-        window[_WEIGHTS + column] = _weight(x + column, size[1])
-    side, middle = np.float32(3 / 32), np.float32(10 / 32)
-    for row in range(_PART_ROWS):  # first across
-        k, start = row * LANES, at + row * plane.shape[1]
-        left = _between(load(plane, start), load(plane, start + 1), across)
-        here = _between(load(plane, start + 1), load(plane, start + 2), across)
-        right = _between(load(plane, start + 2), load(plane, start + 3), across)
-        store(window, _LEVEL + k, here)
-        store(window, _RISE + k, right - left)
-        store(window, _SMOOTH + k, side * (left + right) + middle * here)
+
+@inner
+def _take_slopes(window: Values) -> tuple[float, float, float]:
+    """Fills in the window from its patch, and returns the sums of the products of Scharr's slopes."""
     xx = xy = yy = filled(0.0)
-    for row in range(_WINDOW_PX):  # and then down
-        k, weights = row * LANES, _weight(y + row, size[0]) * load(window, _WEIGHTS)
-        outer = _row(window, _RISE, row, along) + _row(window, _RISE, row + 2, along)
-        right = weights * (side * outer + middle * _row(window, _RISE, row + 1, along))
-        down = weights * (_row(window, _SMOOTH, row + 2, along) - _row(window, _SMOOTH, row, along))
-        store(window, _SEEN + k, _row(window, _LEVEL, row + 1, along))
+    (upper_rise, upper_level), (rise, level) = _across(window, 0), _across(window, 1)
+    for row in range(_WINDOW_PX):
+        k, (lower_rise, lower_level) = row * _WINDOW_PX, _across(window, row + 2)
+        weights = load(window, _WEIGHTS + k)
+        right, down = weights * _smoothed(upper_rise, rise, lower_rise), weights * (lower_level - upper_level)
+        store(window, _SEEN + k, load(window, _PATCH + (row + 1) * _STRIDE + 1))
         store(window, _RIGHT + k, right)
         store(window, _DOWN + k, down)
         xx, xy, yy = xx + right * right, xy + right * down, yy + down * down
+        upper_rise, upper_level, rise, level = rise, level, lower_rise, lower_level
     return np.float64(total(xx)), np.float64(total(xy)), np.float64(total(yy))
 
 
 @inner
-def _row(window: Values, part: int, row: int, along: Single) -> Lanes:
-    at = part + row * LANES
-    return _between(load(window, at), load(window, at + LANES), along)
+def _across(window: Values, row: int) -> tuple[Lanes, Lanes]:
+    """Along a row of the patch: how it rises, and its smoothed level."""
+    at = _PATCH + row * _STRIDE
+    left, here, right = load(window, at), load(window, at + 1), load(window, at + 2)
+    return right - left, _smoothed(left, here, right)
+
+
+@inner
+def _smoothed(before: Lanes, here: Lanes, after: Lanes) -> Lanes:
+    return np.float32(3 / 32) * (before + after) + np.float32(10 / 32) * here
+
+
+@inner
+def _weigh(window: Values, x: float, y: float, size: tuple[int, int]) -> None:
+    """1 in the window, but 0 outside the picture, whose mirror image moves the wrong way."""
+    for column in range(_WINDOW_PX):
+        window[_WEIGHTS + column] = _weight(x + column, size[1])
+    columns = load(window, _WEIGHTS)
+    for row in range(_WINDOW_PX):
+        store(window, _WEIGHTS + row * _WINDOW_PX, _weight(y + row, size[0]) * columns)
 
 
 @inner

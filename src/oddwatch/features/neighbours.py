@@ -1,12 +1,13 @@
 """Each cell with its neighbours: their highest, lowest and mean. For kernels, and for Python.
 
-A grid is padded and its rows laid end to end, so that each step is one long loop over vectors.
+A grid is padded first, so that no loop over vectors has an edge to look out for.
 """
 
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Layer, Pixels
 from oddwatch.kernels.kernel import inner, kernel
+from oddwatch.kernels.lanes import LANES, load, store
 
 
 @kernel
@@ -24,7 +25,7 @@ def wear(grid: Pixels | Grid, size: int) -> Array:
 @inner
 def extreme(grid: Array, up: int, height: int, left: int, width: int, is_high: bool) -> Array:
     """In a box that starts so many cells above and to the left."""
-    flat, stride = _padded(grid, up, height, left, width, False), grid.shape[1] + width - 1
+    flat, stride = _padded(grid, up, height, left, width), grid.shape[1] + width - 1
     spare = np.empty(len(flat), grid.dtype)
     for step, size in ((1, width), (stride, height)):
         reach = 1
@@ -40,42 +41,57 @@ def extreme(grid: Array, up: int, height: int, left: int, width: int, is_high: b
 @kernel
 def box_mean(grid: Grid, size: int) -> Grid:
     """In a square of an odd size. Beyond its edges the grid is mirrored."""
-    stride = grid.shape[1] + size - 1
-    flat = _padded(grid, size // 2, size, size // 2, size, True)
-    return _cropped(_run_means(_run_means(flat, size, 1), size, stride), stride, grid)
+    (rows, columns), reach = grid.shape, size // 2
+    # Each has room for the last lanes of its last row, which overhang.
+    tall = np.empty((rows + size - 1) * columns + LANES, np.float32)
+    wide = np.empty((rows, columns + size - 1 + LANES), np.float32)
+    means = np.empty(grid.size + LANES, np.float32)
+    for y in range(rows + size - 1):
+        source, target = grid[inside(y - reach, rows, True)], tall[y * columns :]
+        for x in range(columns):
+            target[x] = source[x]
+    _add_runs(tall, columns, columns, wide[0, reach:], wide.shape[1], grid.shape, size)
+    fill_margins(wide, reach, size - 1, columns, True)
+    _add_runs(wide[0], wide.shape[1], 1, means, columns, grid.shape, size)
+    return means[: grid.size].reshape(grid.shape)
 
 
 @inner
-def _run_means(flat: Array, size: int, step: int) -> Array:
-    """Of `size` values, `step` apart. Each pass doubles the run, and may add one to it."""
-    sums, reach = flat, 1
-    while reach < size:
-        longer = size
-        while longer > 2 * reach + 1:
-            longer //= 2
-        second, last = sums[reach * step :], flat[(longer - 1) * step :]
-        extra, scale = np.float32(longer % 2), np.float32(1 / size if longer == size else 1)
-        joined = np.empty(len(last), np.float32)
-        for k in range(len(last)):
-            joined[k] = (sums[k] + second[k] + extra * last[k]) * scale
-        sums, reach = joined, longer
-    return sums
+def _add_runs(
+    source: Array, stride: int, step: int, target: Array, target_stride: int, shape: tuple[int, int], size: int
+) -> None:
+    """The means of `size` values, `step` apart. A stride is from one row to the next."""
+    share = np.float32(1 / size)
+    for y in range(shape[0]):
+        for x in range(0, shape[1], LANES):
+            at = y * stride + x
+            sums = load(source, at)
+            for _ in range(size // 2):
+                sums = sums + (load(source, at + step) + load(source, at + 2 * step))
+                at += 2 * step
+            store(target, y * target_stride + x, share * sums)
 
 
 @inner
-def _padded(grid: Array, up: int, height: int, left: int, width: int, mirrors: bool) -> Array:
+def _padded(grid: Array, up: int, height: int, left: int, width: int) -> Array:
     rows, columns = grid.shape
     padded = np.empty((rows + height - 1, columns + width - 1), grid.dtype)
     for y in range(len(padded)):
-        source = inside(y - up, rows, mirrors)
+        source = inside(y - up, rows, False)
         for x in range(columns):
             padded[y, np.uintp(left + x)] = grid[source, x]
-    for margin in range(width - 1):
+    fill_margins(padded, left, width - 1, columns, False)
+    return padded.ravel()
+
+
+@inner
+def fill_margins(padded: Array, left: int, count: int, columns: int, mirrors: bool) -> None:
+    """So many columns in all, to the left and right of those that start at `left`."""
+    for margin in range(count):
         x = margin if margin < left else margin + columns
         source = np.uintp(left) + inside(x - left, columns, mirrors)
         for y in range(len(padded)):
             padded[y, np.uintp(x)] = padded[y, source]
-    return padded.ravel()
 
 
 @inner

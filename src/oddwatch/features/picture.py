@@ -14,6 +14,7 @@ from oddwatch.kernels.kernel import inner, kernel
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
+_LOG_PAIRS = LOG[np.arange(1 << 16, dtype=np.uint16).view(np.uint8)].view(np.uint16)  # two at a time
 _LIGHT_WINDOW_CELLS, _BEAM_WINDOW_CELLS = 15, 7
 MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
@@ -115,8 +116,9 @@ def to_grey(pixels: Pixels) -> Pixels:
 @kernel
 def _to_log(grey: Pixels) -> Pixels:
     log = np.empty(grey.shape, np.uint8)
-    for k in range(grey.size):
-        log.flat[k] = LOG[grey.flat[k]]
+    pairs, logs = grey.ravel().view(np.uint16), log.ravel().view(np.uint16)
+    for k in range(len(pairs)):
+        logs[k] = _LOG_PAIRS[pairs[k]]
     return log
 
 

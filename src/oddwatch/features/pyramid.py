@@ -6,7 +6,7 @@ Each level lies at the top left of its plane, within a mirrored border.
 import numpy as np
 
 from oddwatch.arrays import Array, Pixels, Pyramid
-from oddwatch.features.neighbours import inside
+from oddwatch.features.neighbours import fill_margins, inside
 from oddwatch.kernels.kernel import inner, kernel
 
 LEVELS = 4
@@ -15,6 +15,7 @@ BORDER = 20  # so that a window may hang over the picture's edge
 
 @inner
 def blank_pyramid(height: int, width: int) -> Pyramid:
+    """The width must be even."""
     return np.empty((LEVELS, height + 2 * BORDER, width + 2 * BORDER), np.uint8)
 
 
@@ -32,7 +33,7 @@ def size_of(pyramid: Pyramid, level: int) -> tuple[int, int]:
 @kernel
 def complete(pyramid: Pyramid) -> None:
     """Makes the rest from the full picture."""
-    sums = np.empty(pyramid.shape[2], np.uint16)
+    sums = np.empty((pyramid.shape[1], pyramid.shape[2] // 2), np.uint16)
     for level in range(LEVELS):
         height, width = size_of(pyramid, level)
         if level:
@@ -43,24 +44,22 @@ def complete(pyramid: Pyramid) -> None:
 @inner
 def _halve(large: Pixels, small: Pixels, height: int, width: int, sums: Array) -> None:
     """With weights of 1, 4, 6, 4 and 1 each way."""
-    for y in range(height):
-        top, row = BORDER + 2 * y - 2, np.uintp(BORDER + y)
-        a, b, c, d, e = large[top], large[top + 1], large[top + 2], large[top + 3], large[top + 4]
-        for x in range(2 * width + 3):
-            k = x + BORDER - 2
-            sums[x] = a[k] + e[k] + 4 * (b[k] + d[k]) + 6 * c[k]
+    pairs = large.view(np.uint16)  # with a pixel in each byte, the first in the lower
+    for y in range(2 * height + 3):
+        row = pairs[BORDER - 2 + y, BORDER // 2 - 1 :]
         for x in range(width):
-            outer, near = sums[2 * x] + sums[2 * x + 4], sums[2 * x + 1] + sums[2 * x + 3]
-            small[row, BORDER + x] = np.uint16(outer + 4 * near + 6 * sums[2 * x + 2] + 128) >> 8
+            outer, near = (row[x] & 255) + (row[x + 2] & 255), (row[x] >> 8) + (row[x + 1] >> 8)
+            sums[y, x] = outer + 4 * near + 6 * (row[x + 1] & 255)
+    for y in range(height):
+        target = small[BORDER + y, BORDER:]
+        for x in range(width):
+            outer, near = sums[2 * y, x] + sums[2 * y + 4, x], sums[2 * y + 1, x] + sums[2 * y + 3, x]
+            target[x] = np.uint16(outer + 4 * near + 6 * sums[2 * y + 2, x] + 128) >> 8
 
 
 @inner
 def _mirror(plane: Pixels, height: int, width: int) -> None:
-    for margin in range(2 * BORDER):
-        x = margin if margin < BORDER else margin + width
-        source = np.uintp(BORDER) + inside(x - BORDER, width, True)
-        for y in range(BORDER, BORDER + height):
-            plane[y, np.uintp(x)] = plane[y, source]
+    fill_margins(plane[BORDER : BORDER + height], BORDER, 2 * BORDER, width, True)
     for margin in range(2 * BORDER):
         y = margin if margin < BORDER else margin + height
         source = np.uintp(BORDER) + inside(y - BORDER, height, True)

@@ -10,6 +10,7 @@ from oddwatch.arrays import Array, Box, Packed, Pixels
 from oddwatch.features.alterations import Alteration
 from oddwatch.features.boxes import covered
 from oddwatch.features.following import follow_things
+from oddwatch.features.planes import Plane
 from oddwatch.features.resting import Rest
 from oddwatch.features.sightings import NO_SIGHTINGS, Sighting, sightings_of
 from oddwatch.features.thing import THING
@@ -67,7 +68,7 @@ class Tracker:
             packed, self._behind, now_s, elapsed_s,
         )  # fmt: skip
         if not len(self._things):
-            self._rests = {}
+            self._rests, packed[Plane.DWELL] = {}, 0
             return Tracked([], None), NO_SIGHTINGS
         sightings, is_rest_due = sightings_of(self._things, owners, packed, now_s)
         if self._rests or is_rest_due:

@@ -1,4 +1,8 @@
-"""Numba's cache of machine code, made quicker to read, and safe across upgrades."""
+"""Numba's cache of machine code, made quicker to read, and safe across upgrades.
+
+Numba copies a function's code into each caller. Here a kernel is called by its symbol, so that it
+is compiled once, and loading it needs nothing but its machine code.
+"""
 
 import zlib
 from collections.abc import Callable
@@ -25,25 +29,29 @@ class Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own first imports all that compiling needs, which takes ten times as long."""
         rtsys.initialize(context)
+        key = self._key(signature, context)
         try:
-            return self._load_overload(signature, context)
+            # Two processes that compile at once may have written one file under two keys.
+            own_key, saved = self._cache_file.load(key) or (None, None)
+            return self._impl.rebuild(context, saved) if own_key == key else None
         except Exception:  # whatever became of the file, compiling replaces it
             with suppress(OSError):
                 self.flush()
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        result.library._shared_module = _names_only(result.fndesc.llvm_cpython_wrapper_name)
+        entry = result.fndesc.llvm_cpython_wrapper_name
+        result.library._shared_module = parse_assembly(
+            f'define linkonce_odr void @"{entry}"() {{ ret void }}'
+        )
+        # The last item is the environments of what it calls, which only Python objects need.
+        key, (*saved, _) = self._key(signature, result.target_context), self._impl.reduce(result)
         with suppress(OSError):  # a full disk must not stop a watch
-            super().save_overload(signature, result)
+            self._impl.locator.ensure_cache_path()
+            self._cache_file.save(key, (key, (*saved, ())))
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), self._fingerprint
-
-
-def _names_only(entry: str) -> Any:
-    """In place of the kernel's code, which Numba would copy into each caller and parse on each load."""
-    return parse_assembly(f'define linkonce_odr void @"{entry}"() {{ ret void }}')
+    def _key(self, signature: Any, context: Any) -> str:
+        return repr((signature, context.codegen().magic_tuple(), self._fingerprint))
 
 
 @cache
@@ -59,7 +67,7 @@ def _fingerprint(function: Callable[..., Any]) -> int:
                 parts.append(list(used))
             case np.ndarray():
                 parts.append(zlib.crc32(used))
-            case Kernel():  # it is called by these names, which each compilation makes anew
+            case Kernel():  # each compilation gives it new symbols
                 overloads = used.dispatcher.overloads.values()
                 parts += [_fingerprint(used.func), *(one.fndesc.mangled_name for one in overloads)]
             case Inner():

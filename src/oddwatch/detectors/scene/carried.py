@@ -5,12 +5,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from oddwatch.arrays import Grid, Grids, Indices, Packed, Values
+from oddwatch.arrays import Grid, Grids, Indices, Packed, Single, Values
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.measures import Measures
 from oddwatch.features.cells import CELL_PX, clipped
+from oddwatch.features.neighbours import inside
 from oddwatch.features.planes import SHARE_STEPS, VELOCITY_STEPS, Plane
-from oddwatch.kernels.kernel import kernel
+from oddwatch.kernels.kernel import inner, kernel
 
 
 class Carried(IntEnum):
@@ -40,26 +41,32 @@ class Carrier:
         # One step across a stall is no more evidence than any other, and its flow is less sure.
         step_s = min(elapsed_s, 1.6 * self._step_s)
         self._step_s = elapsed_s if frames > 1 else math.inf
-        # At the start there is no past to average with, and the first frames count for more.
-        keep = [min(math.exp(-step_s / fade_s), 1 - 1 / (frames + 0.5)) for fade_s in _FADE_S]
-        # But not for direction, since the first flow is often wrong.
-        keep[Carried.DIRECTION] = math.exp(-step_s / _FADE_S[Carried.DIRECTION])
-        kept = np.array(keep, np.float32)
         if self.grids is None:
             self.grids = np.zeros((len(Carried), *packed.shape[1:]), np.float32)
-        self.grids = _moved(self.grids, packed, kept, elapsed_s)
+        self.grids, kept = _moved(self.grids, packed, step_s, elapsed_s, frames)
         _add_news(
-            self.grids, kept, packed, seen.cells,
-            seen.speed_px_per_s, expected.speed.excess(seen.log_speed, seen.cells), seen.direction,
+            self.grids, kept, packed, seen.cells, seen.speed_px_per_s, seen.log_speed, seen.direction,
+            expected.speed.mean, expected.speed.deviation,
             expected.direction_surprise, expected.place_surprise,
         )  # fmt: skip
         return self.grids
 
 
+@inner
+def _kept(step_s: float, frames: int) -> Values:
+    kept = np.empty(len(_FADE_S), np.float32)
+    for part in range(len(kept)):
+        # At the start there is no past to average with, and the first frames count for more.
+        # But not for direction, since the first flow is often wrong.
+        most = 1.0 if part == Carried.DIRECTION else 1 - 1 / (frames + 0.5)
+        kept[part] = min(math.exp(-step_s / _FADE_S[part]), most)
+    return kept
+
+
 @kernel
-def _moved(before: Grids, packed: Packed, kept: Values, elapsed_s: float) -> Grids:
-    """Each cell takes the share that is kept of what was where it came from."""
-    count, rows, columns = before.shape
+def _moved(before: Grids, packed: Packed, step_s: float, elapsed_s: float, frames: int) -> tuple[Grids, Values]:
+    """Each cell takes a share of what was where it came from. Returns those shares too."""
+    (count, rows, columns), kept = before.shape, _kept(step_s, frames)
     moved = np.empty(before.shape, np.float32)
     for part in range(count):
         source, target, share = before[part].flat, moved[part].flat, kept[part]
@@ -69,19 +76,27 @@ def _moved(before: Grids, packed: Packed, kept: Values, elapsed_s: float) -> Gri
     cells_per_step = elapsed_s / (CELL_PX * VELOCITY_STEPS)
     for y in range(rows):
         for x in range(columns):
-            right, down = packed[Plane.RIGHT, y, x], packed[Plane.DOWN, y, x]
-            if not (right or down):
+            across, down = packed[Plane.RIGHT, y, x], packed[Plane.DOWN, y, x]
+            if not (across | down):
                 continue
-            from_x, from_y = x - right * cells_per_step, y - down * cells_per_step
-            left, top = math.floor(from_x), math.floor(from_y)
-            for part in range(count):
-                moved[part, y, x] = 0
-            for row in range(max(top, 0), min(top + 2, rows)):
-                for column in range(max(left, 0), min(left + 2, columns)):
-                    weight = np.float32((1 - abs(from_y - row)) * (1 - abs(from_x - column)))
-                    for part in range(len(_FADE_S)):
-                        moved[part, y, x] += weight * kept[part] * before[part, row, column]
-    return moved
+            upper, lower = _either_side(y - down * cells_per_step, rows)
+            left, right = _either_side(x - across * cells_per_step, columns)
+            for part in range(len(_FADE_S)):
+                above = left[1] * before[part, upper[0], left[0]] + right[1] * before[part, upper[0], right[0]]
+                below = left[1] * before[part, lower[0], left[0]] + right[1] * before[part, lower[0], right[0]]
+                moved[part, y, x] = kept[part] * (upper[1] * above + lower[1] * below)
+    return moved, kept
+
+
+@inner
+def _either_side(at: float, size: int) -> tuple[tuple[np.uintp, Single], tuple[np.uintp, Single]]:
+    """The two cells around a place, each with its weight, which is 0 beyond the grid."""
+    first = math.floor(at)
+    weights = (first + 1 - at) * (0 <= first < size), (at - first) * (-1 <= first < size - 1)
+    return (
+        (inside(first, size, False), np.float32(weights[0])),
+        (inside(first + 1, size, False), np.float32(weights[1])),
+    )
 
 
 @kernel
@@ -91,16 +106,19 @@ def _add_news(
     packed: Packed,
     cells: Indices,
     speed_px_per_s: Values,
-    speed_excess: Values,
+    log_speed: Values,
     direction: Indices,
+    usual_speed: Grid,
+    speed_deviation: Grid,
     direction_surprise: Grids,
     place_surprise: Grid,
 ) -> None:
     news = np.empty(len(kept), np.float32)
     for at in range(len(cells)):
-        y, x = divmod(cells[at], grids.shape[2])
+        y, x = divmod(np.uint32(cells[at]), np.uint32(grids.shape[2]))
         solid = packed[Plane.FOREGROUND, y, x] / SHARE_STEPS
-        news[Carried.SPEED] = clipped(speed_excess[at] - _SPEED_ALLOWANCE, 0, _MAX_EXCESS)
+        excess = (log_speed[at] - usual_speed[y, x]) / speed_deviation[y, x]
+        news[Carried.SPEED] = clipped(excess - _SPEED_ALLOWANCE, 0, _MAX_EXCESS)
         news[Carried.DIRECTION] = direction_surprise[direction[at], y, x] * (direction[at] >= 0)
         news[Carried.SOLID], news[Carried.PLACE] = solid, place_surprise[y, x] * solid
         news[Carried.RIGHT] = packed[Plane.RIGHT, y, x] / VELOCITY_STEPS

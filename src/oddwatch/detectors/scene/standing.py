@@ -5,7 +5,7 @@ An unfamiliar look alone may be a shadow or a parked car. It counts only while i
 
 import numpy as np
 
-from oddwatch.arrays import Grid, Indices
+from oddwatch.arrays import Grid, Indices, Values
 from oddwatch.detectors.scene.expectations import Expectations
 from oddwatch.detectors.scene.looks import unfamiliar
 from oddwatch.detectors.scene.measures import Measures
@@ -30,28 +30,28 @@ class Standing:
         self._is_idle = True
 
     def push(self, seen: Measures, elapsed_s: float) -> Grid | None:
-        slow = seen.cells[seen.speed_px_per_s < _FIDGET_PX_PER_S]
         self._seen_s += elapsed_s
-        if self._is_idle and not len(slow):
+        if self._is_idle and not (seen.speed_px_per_s < _FIDGET_PX_PER_S).any():
             return None
         excess = unfamiliar(seen, self._look)
-        look_share, fidget_share = (
-            elapsed_s / max(min(self._seen_s, fade_s), elapsed_s)
-            for fade_s in (_LOOK_FADE_S, _FIDGET_FADE_S)
-        )
-        self._is_idle = not _fidget(self._fidget, excess, slow, fidget_share)
+        share = self._share(elapsed_s, _FIDGET_FADE_S)
+        self._is_idle = not _fidget(self._fidget, excess, seen.cells, seen.speed_px_per_s, share)
         if self._is_idle:
             self._unfamiliar[:] = self._fidget[:] = 0
             return None
-        return _standing(self._unfamiliar, excess, look_share, self._fidget, self._evidence)
+        share = self._share(elapsed_s, _LOOK_FADE_S)
+        return _standing(self._unfamiliar, excess, share, self._fidget, self._evidence)
+
+    def _share(self, elapsed_s: float, fade_s: float) -> float:
+        return elapsed_s / max(min(self._seen_s, fade_s), elapsed_s)
 
 
 @kernel
-def _fidget(fidget: Grid, excess: Grid, slow: Indices, share: float) -> bool:
+def _fidget(fidget: Grid, excess: Grid, cells: Indices, speed_px_per_s: Values, share: float) -> bool:
     """Updates how often something unfamiliar moves slowly nearby. False if it does nowhere."""
     fidgets, is_anywhere = np.zeros(excess.shape, np.uint8), False
-    for k in slow:
-        fidgets.flat[k] = excess.flat[k] > 0
+    for at, k in enumerate(cells):
+        fidgets.flat[k] = (excess.flat[k] > 0) & (speed_px_per_s[at] < _FIDGET_PX_PER_S)
     fidgets = grow(fidgets, 17)
     for k in range(fidget.size):
         fidget.flat[k] += np.float32(share) * (np.float32(fidgets.flat[k]) - fidget.flat[k])

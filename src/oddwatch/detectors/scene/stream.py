@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from oddwatch.arrays import Array, Grid, Grids
+from oddwatch.arrays import Grid, Grids, Layer
 from oddwatch.detectors.contract import Maps, Observation
 from oddwatch.detectors.scene.carried import Carried, Carrier
 from oddwatch.detectors.scene.expectations import Expectations
@@ -69,10 +69,10 @@ class SceneStream:
         if planes.has(Plane.LOW):
             lasting = np.minimum(planes.lying_s / _LYING_GROWS_S, 1)
             maps["down"] = (planes.low + lasting) * _unless_habit(
-                expected.lying_habit, planes.low > 0
+                expected.lying_habit, planes.packed[Plane.LOW]
             )
         if planes.has(Plane.CHANGE):
-            change = planes.change * _unless_habit(expected.change_habit, planes.change != 0)
+            change = planes.change * _unless_habit(expected.change_habit, planes.packed[Plane.CHANGE])
             maps["appeared"], maps["removed"] = np.maximum(change, 0), np.maximum(-change, 0)
         return maps
 
@@ -154,11 +154,20 @@ def _times(grid: Grid, weights: Grid, factor: float) -> Grid:
     return grid
 
 
-def _unless_habit(habit: Grid, cells: Array) -> Grid:
-    """One factor for each connected part of the cells, since a thing may lie half in a habit."""
-    parts = parts_of(cells.view(np.uint8))[1]
-    mean = np.bincount(parts.ravel(), habit.ravel()) / np.maximum(np.bincount(parts.ravel()), 1)
-    return np.asarray(1 - np.minimum(1.5 * mean, 1).take(parts), np.float32)
+@kernel
+def _unless_habit(habit: Grid, plane: Layer) -> Grid:
+    """One factor for each connected part of the plane, since a thing may lie half in a habit."""
+    cells, mask = nonzero(plane), np.zeros(plane.shape, np.uint8)
+    for k in cells:
+        mask.flat[k] = 1
+    count, parts = parts_of(mask)
+    sums, sizes, factors = np.zeros(count), np.zeros(count), np.zeros(plane.shape, np.float32)
+    for k in cells:
+        sums[parts.flat[k]] += habit.flat[k]
+        sizes[parts.flat[k]] += 1
+    for k in cells:
+        factors.flat[k] = 1 - min(1.5 * sums[parts.flat[k]] / sizes[parts.flat[k]], 1.0)
+    return factors
 
 
 @inner

@@ -1,4 +1,4 @@
-"""Reading footage at an fsspec URL in small blocks, each fetched once by a machine for one job."""
+"""Reading footage at an fsspec URL in small blocks, each fetched once for one job."""
 
 import errno
 import hashlib
@@ -7,32 +7,68 @@ import os
 import shutil
 from collections.abc import Buffer, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 from oddwatch.files import write_atomically
 from oddwatch.paths import is_remote
 
 _BLOCK_BYTES = 1 << 20  # fsspec's own files read 50 MB ahead after each seek
 _MAX_KEPT_BYTES = 50 << 30
-# In the environment, which workers inherit. On another machine there is no such folder.
-KEEPING = "ODDWATCH_DOWNLOADS"
-_JOBS: list[str] = []  # that run in this process; the latest one's folder serves them all
+# Of the jobs that run in this process. The latest serves them all, and so do its workers.
+_KEPT: list[Kept | None] = [None]
+
+
+class Kept(Protocol):
+    """The blocks that were fetched. Any may be missing, and is then fetched again."""
+
+    def get(self, name: str) -> bytes | None: ...
+
+    def put(self, name: str, block: bytes) -> None: ...
+
+
+@dataclass(frozen=True)
+class _Folder:
+    path: Path
+    least_free: int
+
+    def get(self, name: str) -> bytes | None:
+        with suppress(OSError):
+            return (self.path / name).read_bytes()
+        return None
+
+    def put(self, name: str, block: bytes) -> None:
+        with suppress(OSError):
+            if shutil.disk_usage(self.path).free > self.least_free:
+                write_atomically(self.path / name, block)
+
+
+def room_for_downloads(free_bytes: int) -> int:
+    return min(free_bytes // 2, _MAX_KEPT_BYTES)
 
 
 @contextmanager
 def keeping_downloads(scratch: Path) -> Iterator[None]:
-    """Enter it before any worker starts. They take at most half of the disk's free space."""
-    folder, free = scratch.absolute() / "downloads", shutil.disk_usage(scratch).free
-    os.environ[KEEPING] = own = f"{max(free // 2, free - _MAX_KEPT_BYTES)} {folder}"
-    _JOBS.append(own)
-    folder.mkdir(exist_ok=True)
+    """Enter it before any worker starts."""
+    free = shutil.disk_usage(scratch).free
+    folder = _Folder(scratch.absolute() / "downloads", free - room_for_downloads(free))
+    folder.path.mkdir(exist_ok=True)
+    _KEPT.append(folder)
     try:
         yield
     finally:
-        _JOBS.remove(own)
-        os.environ[KEEPING] = "".join(_JOBS[-1:])
-        shutil.rmtree(folder, ignore_errors=True)
+        _KEPT.remove(folder)
+        shutil.rmtree(folder.path, ignore_errors=True)
+
+
+def kept() -> Kept | None:
+    return _KEPT[-1]
+
+
+def keep_in(downloads: Kept | None) -> None:
+    """For a worker, which has one job at a time."""
+    _KEPT[:] = [downloads]
 
 
 def open_footage(path: Path) -> BinaryIO:
@@ -73,16 +109,13 @@ class _RemoteFile(io.RawIOBase):
         return len(content)
 
     def _block(self, number: int) -> bytes:
-        least_free, _, folder = os.environ.get(KEEPING, "").partition(" ")
-        kept = Path(folder, f"{self._name}-{number}")
-        if folder:
-            with suppress(OSError):
-                return kept.read_bytes()
+        name, downloads = f"{self._name}-{number}", kept()
+        if downloads and (known := downloads.get(name)):
+            return known
         start, end = number * _BLOCK_BYTES, min((number + 1) * _BLOCK_BYTES, self._size)
         block: bytes = self._path.fs.cat_file(self._path.path, start=start, end=end)
         if len(block) != end - start:
             raise OSError(errno.EIO, "it changed while it was being read")
-        with suppress(OSError):  # then it is fetched again
-            if folder and shutil.disk_usage(folder).free > int(least_free):
-                write_atomically(kept, block)
+        if downloads:
+            downloads.put(name, block)
         return block

@@ -56,6 +56,10 @@ def is_remote(path: object) -> bool:
     return bool(getattr(path, "protocol", ""))
 
 
+def cache_home() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+
+
 def natural_order(text: str) -> list[tuple[str, int]]:
     """A sort key that puts clip9 before clip10."""
     return [(word, int(n or -1)) for word, n in re.findall(r"([^0-9]*)([0-9]*)", text.lower())]

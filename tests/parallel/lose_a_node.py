@@ -1,13 +1,18 @@
-"""Scan on a two-node Ray cluster, and kill the node that is working. Run without a network."""
+"""On a two-node Ray cluster: scan from S3, then scan while a node is killed. Run offline."""
 
+import os
 import sys
 import threading
+from pathlib import Path
 
 import oddwatch
 from oddwatch.parallel.cluster import offline_environment
+from tests.support.programs import s3_server
 
 archive, model, output = sys.argv[1:]
-with offline_environment(is_local=True):
+with s3_server(archive) as (environment, relay), offline_environment(is_local=True):
+    os.environ |= {name: value for name, value in environment.items() if name.startswith("AWS_")}
+    os.environ["XDG_CACHE_HOME"] = f"{output}/cache"
     from ray.cluster_utils import Cluster
 
     node = {"object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
@@ -24,9 +29,12 @@ with offline_environment(is_local=True):
 
     timer = threading.Timer(0.7, kill_the_node)
     try:
+        remote = oddwatch.scan("s3://cam2/", f"{output}/remote", model=model, ray=cluster.address)
+        size = sum(path.stat().st_size for path in Path(archive, "cam2").iterdir())
+        assert remote.events[0].clip and size <= relay.received < 1.3 * size, relay.received / size
         oddwatch.scan(
             archive,
-            output,
+            f"{output}/local",
             model=model,
             ray=cluster.address,
             clips=False,

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -32,11 +31,12 @@ def test_a_local_cluster_gives_the_same_results(archive, model, expected, tmp_pa
     assert outcome(tmp_path) == expected
 
 
-def test_losing_one_of_two_nodes_loses_nothing(archive, model, expected, tmp_path):
-    run_offline(
-        sys.executable, Path(__file__).with_name("lose_a_node.py"), archive, model, tmp_path
-    )
-    assert outcome(tmp_path) == expected
+def test_two_nodes_fetch_footage_once_and_losing_one_loses_nothing(
+    archive, model, expected, tmp_path
+):
+    run_offline(sys.executable, "-m", "tests.parallel.lose_a_node", archive, model, tmp_path)
+    assert outcome(tmp_path / "local") == expected
+    assert not list(tmp_path.glob("cache/oddwatch/*"))
     assert fingerprint(oddwatch.load_model(tmp_path / "cam2.model")) == fingerprint(
         oddwatch.learn(archive / "cam2")
     )

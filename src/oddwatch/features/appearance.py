@@ -25,9 +25,9 @@ class Appearance:
         fine = cv2.LUT(cv2.resize(cv2.blur(pixels, (2, 2)), (2 * SIZE[0], 2 * SIZE[1])), LOG)
         small = cv2.resize(fine, SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
         coarse = cv2.GaussianBlur(small, (7, 7), 1.5)
-        contrast = _strong(np.abs(coarse - cv2.blur(coarse, (9, 9))))
+        contrast = _strong(np.abs(coarse - cv2.blur(coarse, (9, 9)))[::2, ::2])
         # The strongest edges only, because noise gives weak ones everywhere.
-        sharpness = _strong(_gradient(fine.astype(np.float32))) / (_strong(_gradient(coarse)) + 1)
+        sharpness = _strong(_gradient(fine, 2)) / (_strong(_gradient(coarse, 2)) + 1)
         return cls(outlines(small), cv2.mean(pixels)[0], contrast, sharpness)
 
 
@@ -49,13 +49,12 @@ def light_ratio(first: float, second: float) -> float:
     return (max(first, second) + _DARK_OFFSET) / (min(first, second) + _DARK_OFFSET)
 
 
-def _gradient(image: Grid) -> Grid:
+def _gradient(image: Pixels | Grid, step: int = 1) -> Grid:
     """Not by cv2.magnitude, whose last bit depends on where the arrays lie in memory."""
-    right, down = cv2.Sobel(image, -1, 1, 0), cv2.Sobel(image, -1, 0, 1)
+    right, down = (cv2.Sobel(image, cv2.CV_32F, *way)[::step, ::step] for way in ((1, 0), (0, 1)))
     return np.asarray(np.sqrt(right * right + down * down))
 
 
 def _strong(grid: Grid) -> float:
-    sample = grid[::2, ::2]
-    rank = sample.size * 97 // 100
-    return float(np.partition(sample, rank, axis=None)[rank])
+    rank = grid.size * 97 // 100
+    return float(np.partition(grid, rank, axis=None)[rank])

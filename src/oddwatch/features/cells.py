@@ -1,6 +1,7 @@
 """The grid of places, and small operations on it."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -122,7 +123,7 @@ def nonzero(grid: Pixels | Labels | Layer) -> Indices:
 @inner
 def count_of(grid: Array) -> int:
     """Of the cells that are not 0."""
-    count = np.int32(0)
+    count: Any = np.int32(0)
     for k in range(grid.size):
         count = np.int32(count + (grid.flat[k] != 0))
-    return np.int64(count)
+    return int(count)

@@ -58,7 +58,9 @@ class Changes:
 
     def step(self, now: Picture, changed: Pixels, moving: Pixels, time_s: float) -> list[Change]:
         now_s, self.alterations = time_s - self._origin_s, []
-        is_idle = not _disturb(self._first_s, self._last_s, self._is_visited, changed, moving, now_s)
+        is_idle = not _disturb(
+            self._first_s, self._last_s, self._is_visited, changed, moving, now_s
+        )
         if now_s - self._checked_s >= (_IDLE_CHECK_EVERY_S if is_idle else _CHECK_EVERY_S):
             self._check(now, now_s)
             self._checked_s = now_s

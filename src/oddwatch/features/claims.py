@@ -108,9 +108,9 @@ def _assign(
                 owner[at], least[at] = number, own_cost
     vies = np.zeros((len(things), len(things)), np.bool_)
     for k in nonzero(may_own.view(np.uint8)):
-        number, at = divmod(np.uint32(k), np.uint32(count))
-        if owner[at] != number and owner[at] >= 0:
-            vies[number, owner[at]] = vies[owner[at], number] = True
+        claimant, cell = divmod(np.uint32(k), np.uint32(count))
+        if owner[cell] != claimant and owner[cell] >= 0:
+            vies[claimant, owner[cell]] = vies[owner[cell], claimant] = True
     return owner, vies
 
 

@@ -110,13 +110,16 @@ def _cut_patch(plane: Pixels, x: float, y: float, window: Values) -> None:
 
 @inner
 def _take_slopes(window: Values) -> tuple[float, float, float]:
-    """Fills in the window from its patch, and returns the sums of the products of Scharr's slopes."""
+    """Fills in the window from its patch. Returns the sums of the products of Scharr's slopes."""
     xx = xy = yy = filled(0.0)
     (upper_rise, upper_level), (rise, level) = _across(window, 0), _across(window, 1)
     for row in range(_WINDOW_PX):
         k, (lower_rise, lower_level) = row * _WINDOW_PX, _across(window, row + 2)
         weights = load(window, _WEIGHTS + k)
-        right, down = weights * _smoothed(upper_rise, rise, lower_rise), weights * (lower_level - upper_level)
+        right, down = (
+            weights * _smoothed(upper_rise, rise, lower_rise),
+            weights * (lower_level - upper_level),
+        )
         store(window, _SEEN + k, load(window, _PATCH + (row + 1) * _STRIDE + 1))
         store(window, _RIGHT + k, right)
         store(window, _DOWN + k, down)

@@ -116,7 +116,12 @@ def _is_passed(at: int, things: Records[Thing]) -> bool:
     around = grown(read(things[at].box), _PASSING)
     for number in range(len(things)):
         other = things[number]
-        if number != at and other.has_travelled and not other.rests and meets(around, read(other.box)):
+        if (
+            number != at
+            and other.has_travelled
+            and not other.rests
+            and meets(around, read(other.box))
+        ):
             return True
     return False
 

@@ -95,7 +95,14 @@ class Foreground:
             self.is_shadow[:] = False
             return
         self.share, self.is_shadow, differs, light = _measure(
-            half, self._background, moving, changed, self.share, self._reached, self.dwell_s, elapsed_s
+            half,
+            self._background,
+            moving,
+            changed,
+            self.share,
+            self._reached,
+            self.dwell_s,
+            elapsed_s,
         )
 
         self._since_check_s += elapsed_s
@@ -112,7 +119,12 @@ class Foreground:
 
     def _not_objects(self, half: Pixels, differs: Pixels, things: Sequence[Cells]) -> Flags:
         lacks_outline = _lacks_outline(
-            half.astype(np.float32), self._background, differs, self.share, self.dwell_s, self._clear_s
+            half.astype(np.float32),
+            self._background,
+            differs,
+            self.share,
+            self.dwell_s,
+            self._clear_s,
         )
         for thing in things:
             lacks_outline[thing] = False
@@ -222,7 +234,9 @@ def _dwell(dwell_s: Grid, share: Pixels, restless: Pixels, elapsed_s: float) -> 
 
 
 @kernel
-def _follow(background: Grid, half: Pixels, light: Grid, share: Pixels, changed: Pixels, rate: float) -> None:
+def _follow(
+    background: Grid, half: Pixels, light: Grid, share: Pixels, changed: Pixels, rate: float
+) -> None:
     """Hidden background cannot be seen, but the light on it changes like that around it."""
     hidden = grow(changed, 3)
     for k in range(hidden.size):
@@ -253,7 +267,9 @@ def _outline_votes(
 
 
 @kernel
-def _lacks_outline(picture: Grid, background: Grid, differs: Pixels, share: Pixels, dwell_s: Grid, clear_s: Grid) -> Flags:
+def _lacks_outline(
+    picture: Grid, background: Grid, differs: Pixels, share: Pixels, dwell_s: Grid, clear_s: Grid
+) -> Flags:
     """A background seen only briefly may itself hold a person, so it gets less benefit of doubt.
 
     Nor does a small shape get any: it may be a sliver of someone who is in the background.

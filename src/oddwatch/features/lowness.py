@@ -125,4 +125,4 @@ def _stay_down(bodies: Records[Body], height: int) -> float:
         body.is_down &= apart < _STILL * height
         if body.is_down:
             since_s = min(since_s, body.time_s)
-    return now.time_s - since_s + 0.01
+    return float(now.time_s - since_s + 0.01)

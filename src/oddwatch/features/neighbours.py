@@ -58,7 +58,13 @@ def box_mean(grid: Grid, size: int) -> Grid:
 
 @inner
 def _add_runs(
-    source: Array, stride: int, step: int, target: Array, target_stride: int, shape: tuple[int, int], size: int
+    source: Array,
+    stride: int,
+    step: int,
+    target: Array,
+    target_stride: int,
+    shape: tuple[int, int],
+    size: int,
 ) -> None:
     """The means of `size` values, `step` apart. A stride is from one row to the next."""
     share = np.float32(1 / size)

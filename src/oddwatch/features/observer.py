@@ -115,7 +115,9 @@ class _Run:
         arrived = changed if elapsed_s > _MISSING_FRAMES_S else moving
         foreground.step(now.half, arrived, changed, elapsed_s, self._falls.lying)
         if cv2.hasNonZero(foreground.share):
-            moving = _pack_foreground(foreground.share, foreground.dwell_s, foreground.is_shadow, packed)
+            moving = _pack_foreground(
+                foreground.share, foreground.dwell_s, foreground.is_shadow, packed
+            )
         return packed, moving
 
 

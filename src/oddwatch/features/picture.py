@@ -14,7 +14,9 @@ from oddwatch.kernels.kernel import inner, kernel
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
-_LOG_PAIRS = LOG[np.arange(1 << 16, dtype=np.uint16).view(np.uint8)].view(np.uint16)  # two at a time
+_LOG_PAIRS = LOG[np.arange(1 << 16, dtype=np.uint16).view(np.uint8)].view(
+    np.uint16
+)  # two at a time
 _LIGHT_WINDOW_CELLS, _BEAM_WINDOW_CELLS = 15, 7
 MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
@@ -179,7 +181,7 @@ def differing(first: Pixels, second: Pixels, level: int) -> int:
         tally = np.uint16(0)
         for k in range(len(ones)):
             tally = np.uint16(tally + (_apart(ones[k], others[k]) > limit))
-        count += tally
+        count += int(tally)
     return count
 
 

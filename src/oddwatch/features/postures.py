@@ -43,7 +43,9 @@ def follow_postures(
     for k in range(changed.size):
         solid.flat[k] = foreground[k] > _SOLID
         stirs.flat[k] = solid.flat[k] & (changed.flat[k] > 0)
-    postures, news = _matched(postures, sightings, bodies_of(packed, stirs, sightings, time_s), time_s)
+    postures, news = _matched(
+        postures, sightings, bodies_of(packed, stirs, sightings, time_s), time_s
+    )
     kept, end = np.empty(len(bodies) + len(postures), BODY), 0
     low, low_count = np.empty(len(postures), np.intp), 0
     for at in range(len(postures)):

@@ -53,7 +53,10 @@ def _halve(large: Pixels, small: Pixels, height: int, width: int, sums: Array) -
     for y in range(height):
         target = small[BORDER + y, BORDER:]
         for x in range(width):
-            outer, near = sums[2 * y, x] + sums[2 * y + 4, x], sums[2 * y + 1, x] + sums[2 * y + 3, x]
+            outer, near = (
+                sums[2 * y, x] + sums[2 * y + 4, x],
+                sums[2 * y + 1, x] + sums[2 * y + 3, x],
+            )
             target[x] = np.uint16(outer + 4 * near + 6 * sums[2 * y + 2, x] + 128) >> 8
 
 

@@ -11,7 +11,7 @@ from oddwatch.footage.selection import Footage, parse_moment, select
 from oddwatch.footage.starts import dated, starting_at, with_repeated_hours
 from oddwatch.footage.wallclock import Clock
 from oddwatch.parallel.workers import Tick, Workers
-from oddwatch.paths import as_text
+from oddwatch.paths import as_text, is_remote
 from oddwatch.progress import OnProgress, Progress
 from oddwatch.video.bytestream import is_header
 from oddwatch.video.hardware import hardware_decoder
@@ -41,6 +41,8 @@ def survey(
     clock = Clock.of(request.timezone)
     hardware_decoder()  # so that a wrong one is refused before any work
     candidates = candidates or discover(request.locations())
+    if any(map(is_remote, request.locations())):
+        workers.expect_downloads()
     waiting = list(candidates)
     recordings, unreadable, passed_over = [], [], []
     stamps: dict[str, str] = {}

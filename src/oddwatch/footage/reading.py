@@ -15,7 +15,7 @@ from oddwatch.arrays import Pixels
 from oddwatch.footage.camera import Link
 from oddwatch.footage.units import Unit
 from oddwatch.footage.wallclock import Clock
-from oddwatch.parallel.stages import forked, is_worth_forking, prefetch
+from oddwatch.parallel.prefetching import prefetch
 from oddwatch.video import reader
 from oddwatch.video.frames import Frame, FrameSpec, Gap, Span
 
@@ -40,8 +40,7 @@ def read_unit(unit: Unit, spec: FrameSpec, clock: Clock) -> Generator[Item]:
     """Decoded beside the caller's own work."""
     items = _items(_without_idle_lead_in(unit, spec, clock), spec, clock)
     frame_bytes = spec.width * spec.height * (3 if spec.colour else 1)
-    ahead = prefetch(items, min(max(_BATCH_BYTES // frame_bytes, 1), _BATCH_FRAMES))
-    return forked(ahead) if is_worth_forking(unit.seconds) else ahead
+    return prefetch(items, min(max(_BATCH_BYTES // frame_bytes, 1), _BATCH_FRAMES))
 
 
 def _without_idle_lead_in(unit: Unit, spec: FrameSpec, clock: Clock) -> Unit:

@@ -59,10 +59,10 @@ class _Notice(event.Listener):  # type: ignore[misc]
 _NOTICE = _Notice()
 
 
-def compile_kernel(function: Callable[..., Any]) -> Any:
+def compile_kernel(function: Callable[..., Any], fingerprint: int) -> Any:
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can be written, so each run compiles
-        dispatcher._cache = Cache(function, (_OPTIONS, _VECTORS))
+        dispatcher._cache = Cache(function, (fingerprint, _OPTIONS, _VECTORS))
     hints = (hint for name, hint in function.__annotations__.items() if name != "return")
     with event.install_listener("numba:compile", _NOTICE):
         for signature in product(*map(_types_of, hints)):

@@ -4,16 +4,18 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
 
-from oddwatch.downloads import KEEPING
+from oddwatch.downloads import Kept, keep_in, kept
 from oddwatch.errors import OddwatchError, missing_extra
+from oddwatch.parallel.keepers import Keepers
 from oddwatch.parallel.workers import GpuUser, Workers, no_tick
+from oddwatch.paths import cache_home
 
 _RETRIES = 8
 _GPU_SHARE = 0.25  # a task also decodes and tracks on its CPU, so several share one
@@ -22,6 +24,7 @@ _GPU_SHARE = 0.25  # a task also decodes and tracks on its CPU, so several share
 class Cluster(Workers):
     def __init__(self, address: str, jobs: int | None) -> None:
         self.shares_disk = address == "local"
+        self._kept: Kept | None = kept() if self.shares_disk else None
         self._cleanup = ExitStack()
         self._cleanup.enter_context(offline_environment(is_local=address == "local"))
         try:
@@ -36,6 +39,10 @@ class Cluster(Workers):
 
     def close(self) -> None:
         self._cleanup.close()
+
+    def expect_downloads(self) -> None:
+        if not self.shares_disk:
+            self._kept = self._cleanup.enter_context(closing(Keepers(self._ray)))
 
     def _connect(self, address: str, jobs: int | None) -> Any:
         try:
@@ -75,7 +82,7 @@ class Cluster(Workers):
         remote = (
             self._remote.options(num_gpus=_GPU_SHARE) if gpu and self._has_gpus else self._remote
         )
-        return remote.remote(function, handle, task, str(Path.cwd()), os.environ.get(KEEPING, ""))
+        return remote.remote(function, handle, task, str(Path.cwd()), self._kept)
 
     def _result(self, pending: Any) -> Any:
         try:
@@ -105,7 +112,7 @@ def offline_environment(*, is_local: bool) -> Iterator[None]:
                 "AWS_SHARED_CREDENTIALS_FILE": os.environ.get(
                     "AWS_SHARED_CREDENTIALS_FILE", str(Path.home() / ".aws/credentials")
                 ),
-                "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache")),
+                "XDG_CACHE_HOME": str(cache_home()),
                 "AWS_CONFIG_FILE": os.environ.get(
                     "AWS_CONFIG_FILE", str(Path.home() / ".aws/config")
                 ),
@@ -121,9 +128,9 @@ def offline_environment(*, is_local: bool) -> Iterator[None]:
 
 
 def _run(
-    function: Callable[..., Any], shared: object, task: object, folder: str, keeping: str
+    function: Callable[..., Any], shared: object, task: object, folder: str, downloads: Kept | None
 ) -> Any:
-    os.environ[KEEPING] = keeping
+    keep_in(downloads)
     cv2.setNumThreads(1)
     if Path(folder).is_dir():  # so that relative paths mean the same on a shared disk
         os.chdir(folder)

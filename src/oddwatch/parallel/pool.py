@@ -11,13 +11,14 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from functools import lru_cache
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
 
 import cv2
 
+from oddwatch.downloads import Kept, keep_in, kept
 from oddwatch.errors import OddwatchError, UsageError
 from oddwatch.parallel.cluster import Cluster
-from oddwatch.parallel.stages import can_fork
 from oddwatch.parallel.workers import GpuUser, Workers, no_tick
 
 # Below this many seconds of estimated work, starting processes costs more than it saves.
@@ -41,7 +42,7 @@ class Pool(Workers):
             # With fewer tasks than cores, PyTorch's own threads make better use of them.
             is_large = task_count >= self.count and cost_s > _WORTH_A_POOL_S
             return is_large and not any(user.is_on_gpu for user in heavy)
-        least_s = _WORTH_FORKING_S if can_fork() else _WORTH_A_POOL_S
+        least_s = _WORTH_FORKING_S if _can_fork() else _WORTH_A_POOL_S
         return self._executor is not None or cost_s > least_s
 
     def _share(self, shared: object) -> Any:
@@ -51,7 +52,7 @@ class Pool(Workers):
 
     def _submit(self, function: Callable[..., Any], handle: Any, task: object, gpu: bool) -> Any:
         self._executor = self._executor or self._start()
-        return self._executor.submit(_run, function, handle, task)
+        return self._executor.submit(_run, function, handle, task, kept())
 
     def _start(self) -> Any:
         # PyTorch's threads spin while they wait, so more of them than cores is very slow.
@@ -62,7 +63,7 @@ class Pool(Workers):
 
         return ProcessPoolExecutor(
             self.count,
-            context=get_context("fork") if can_fork() else None,
+            context=get_context("fork") if _can_fork() else None,
             initializer=prepare_worker,
             initargs=(os.getpid(), threads),
             env={"OPENBLAS_NUM_THREADS": "1"},
@@ -98,6 +99,11 @@ def start_workers(jobs: int | None = None, ray: str | None = None) -> Iterator[W
         cv2.setNumThreads(threads)
 
 
+def _can_fork() -> bool:
+    """Only a process with one thread is safe to fork. The command is one; most programs are not."""
+    return sys.platform == "linux" and len(list(Path("/proc/self/task").glob("*"))) == 1
+
+
 def prepare_worker(parent: int, threads: int) -> None:
     """Leave Ctrl-C to the parent, and go when it does, even if it was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -115,7 +121,8 @@ def prepare_worker(parent: int, threads: int) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _run(function: Callable[..., Any], handle: bytes, task: object) -> Any:
+def _run(function: Callable[..., Any], handle: bytes, task: object, downloads: Kept | None) -> Any:
+    keep_in(downloads)
     return function(_unshared(handle), task, no_tick)
 
 

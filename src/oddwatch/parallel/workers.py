@@ -54,6 +54,9 @@ class Workers:
         while in_flight:
             yield self._result(in_flight.popleft())
 
+    def expect_downloads(self) -> None:
+        """The tasks will read remote footage."""
+
     def close(self) -> None:
         pass
 

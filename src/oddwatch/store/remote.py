@@ -1,7 +1,6 @@
 """Results at an fsspec URL. SQLite needs a local disk, so the work is done in a copy."""
 
 import hashlib
-import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from pathlib import Path
 from oddwatch.errors import OddwatchError
 from oddwatch.files import exclusive
 from oddwatch.footage.discover import STORE_NAME
-from oddwatch.paths import StrPath, is_remote, locate, reaching
+from oddwatch.paths import StrPath, cache_home, is_remote, locate, reaching
 from oddwatch.store.folder import HIDDEN, PRIVATE
 
 _SHARED = (
@@ -35,8 +34,7 @@ def local_copy(output: StrPath) -> Iterator[Path]:
     if not is_remote(remote):
         yield remote
         return
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    local = cache / "oddwatch" / hashlib.sha256(str(remote).encode()).hexdigest()[:16]
+    local = cache_home() / "oddwatch" / hashlib.sha256(str(remote).encode()).hexdigest()[:16]
     (local / PRIVATE).mkdir(parents=True, exist_ok=True)
     with exclusive(local / PRIVATE / "remote-lock", remote):
         version = _version(remote)

@@ -34,10 +34,6 @@ class Frame:
     lost: bool = False
     follows_break: bool = False  # motion since the last picture would be meaningless
 
-    def __reduce__(self) -> tuple[type[Frame], tuple[object, ...]]:
-        """Every frame passes between processes, and the default way is several times slower."""
-        return Frame, (self.index, self.time_s, self.pixels, self.lost, self.follows_break)
-
 
 class GapKind(StrEnum):
     DAMAGED = "damaged"

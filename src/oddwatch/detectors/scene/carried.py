@@ -45,8 +45,8 @@ class Carrier:
             self.grids = np.zeros((len(Carried), *packed.shape[1:]), np.float32)
         self.grids, kept = _moved(self.grids, packed, step_s, elapsed_s, frames)
         _add_news(
-            self.grids, kept, packed, seen.cells, seen.speed_px_per_s, seen.log_speed, seen.direction,
-            expected.speed.mean, expected.speed.deviation,
+            self.grids, kept, packed, seen.cells, seen.speed_px_per_s, seen.log_speed,
+            seen.direction, expected.speed.mean, expected.speed.deviation,
             expected.direction_surprise, expected.place_surprise,
         )  # fmt: skip
         return self.grids
@@ -64,7 +64,9 @@ def _kept(step_s: float, frames: int) -> Values:
 
 
 @kernel
-def _moved(before: Grids, packed: Packed, step_s: float, elapsed_s: float, frames: int) -> tuple[Grids, Values]:
+def _moved(
+    before: Grids, packed: Packed, step_s: float, elapsed_s: float, frames: int
+) -> tuple[Grids, Values]:
     """Each cell takes a share of what was where it came from. Returns those shares too."""
     (count, rows, columns), kept = before.shape, _kept(step_s, frames)
     moved = np.empty(before.shape, np.float32)
@@ -82,8 +84,14 @@ def _moved(before: Grids, packed: Packed, step_s: float, elapsed_s: float, frame
             upper, lower = _either_side(y - down * cells_per_step, rows)
             left, right = _either_side(x - across * cells_per_step, columns)
             for part in range(len(_FADE_S)):
-                above = left[1] * before[part, upper[0], left[0]] + right[1] * before[part, upper[0], right[0]]
-                below = left[1] * before[part, lower[0], left[0]] + right[1] * before[part, lower[0], right[0]]
+                above = (
+                    left[1] * before[part, upper[0], left[0]]
+                    + right[1] * before[part, upper[0], right[0]]
+                )
+                below = (
+                    left[1] * before[part, lower[0], left[0]]
+                    + right[1] * before[part, lower[0], right[0]]
+                )
                 moved[part, y, x] = kept[part] * (upper[1] * above + lower[1] * below)
     return moved, kept
 

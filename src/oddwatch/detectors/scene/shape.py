@@ -46,7 +46,9 @@ class Shapes:
     def push(self, seen: Measures, time_s: float, elapsed_s: float) -> Grid:
         """On its cells, how far each thing is from the usual, in deviations."""
         things = seen.things
-        excesses = _mean_excesses(*things, seen.log_speed, seen.cells, self._means, self._deviations)
+        excesses = _mean_excesses(
+            *things, seen.log_speed, seen.cells, self._means, self._deviations
+        )
         self._known, oddness = _averaged(self._known, things.numbers, excesses, time_s, elapsed_s)
         return _on_things(seen.planes.packed, things.numbers, oddness, self._evidence)
 
@@ -105,7 +107,9 @@ def _mean_excesses(
         if own >= 0:
             y, x = divmod(np.uint32(cells[at]), np.uint32(means.shape[2]))
             for part, value in enumerate((breadth[own], rigidity[own], girth[at], speed[at])):
-                sums[own, part] += clipped((value - means[part, y, x]) / deviations[part, y, x], -3, 5)
+                sums[own, part] += clipped(
+                    (value - means[part, y, x]) / deviations[part, y, x], -3, 5
+                )
             sizes[own] += 1
     for k in range(sums.size):
         sums.flat[k] /= sizes[k // 4]

@@ -47,7 +47,9 @@ class Standing:
 
 
 @kernel
-def _fidget(fidget: Grid, excess: Grid, cells: Indices, speed_px_per_s: Values, share: float) -> bool:
+def _fidget(
+    fidget: Grid, excess: Grid, cells: Indices, speed_px_per_s: Values, share: float
+) -> bool:
     """Updates how often something unfamiliar moves slowly nearby. False if it does nowhere."""
     fidgets, is_anywhere = np.zeros(excess.shape, np.uint8), False
     for at, k in enumerate(cells):

@@ -72,7 +72,9 @@ class SceneStream:
                 expected.lying_habit, planes.packed[Plane.LOW]
             )
         if planes.has(Plane.CHANGE):
-            change = planes.change * _unless_habit(expected.change_habit, planes.packed[Plane.CHANGE])
+            change = planes.change * _unless_habit(
+                expected.change_habit, planes.packed[Plane.CHANGE]
+            )
             maps["appeared"], maps["removed"] = np.maximum(change, 0), np.maximum(-change, 0)
         return maps
 
@@ -98,7 +100,7 @@ class SceneStream:
 
 @kernel
 def _maps_of(carried: Grids, stillness: float) -> tuple[Grid, Grid, Grid, Grid, bool]:
-    """Speed, direction, presence, timing if there is any stillness, and whether a crowd scatters."""
+    """Speed, direction, presence, timing if there is stillness, and whether a crowd scatters."""
     right, down, travels = _travel(carried, 5, _WANDERING, _STRAIGHT)
     speed = _speed(carried[Carried.SPEED], travels)
     direction = _times(box_mean(carried[Carried.DIRECTION], 5), travels, 1.0)

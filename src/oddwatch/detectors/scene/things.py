@@ -24,7 +24,7 @@ class Things(NamedTuple):
     of_cell: Indices  # for each moving cell, the index of its thing, or -1
     log_breadth: Values  # the mean length of its solid rows: people side by side have gaps
     rigidity: Values  # high when all its parts move as one, as on wheels; limbs make it low
-    # For each moving cell, how thick its shape is. People, even in groups, are thin beside a vehicle.
+    # For each moving cell, how thick its shape is. Even a group is thin beside a vehicle.
     log_girth: Values
 
     @classmethod

@@ -16,7 +16,7 @@ from oddwatch.demo import scenarios
 from tests.support.programs import s3_server, without_network
 
 ONE_CORE = ["taskset", "-c", "0"]
-# The command as it reads on a cluster's other machines.
+# The command as it reads once the disk is full.
 KEEPING_NONE = [
     sys.executable,
     "-c",
@@ -62,7 +62,7 @@ def workers() -> dict:
     return rows
 
 
-def ray(files: int = 80) -> dict:
+def ray(files: int = 30) -> dict:
     """Ray's cost is mostly its start, so the job must be of a real length."""
     path = footage.looped(footage.traffic("1920:1080", 20), 6)
     job = scan(copies(path, files), "-m", model_of(path), "--no-clips")
@@ -81,7 +81,7 @@ def remote() -> dict:
     rows = {}
     for name, command in (
         ("by one machine, with clips", job),
-        ("by machines that keep none, without clips", [*KEEPING_NONE, *job[1:], "--no-clips"]),
+        ("with no room to keep any, without clips", [*KEEPING_NONE, *job[1:], "--no-clips"]),
     ):
         with s3_server(bucket.parent) as (environment, relay):
             shutil.rmtree(OUT, ignore_errors=True)
@@ -91,6 +91,22 @@ def remote() -> dict:
         measure = f"Bytes read from S3 over an MP4's size, {name}"
         rows[measure] = f"{relay.received / path.stat().st_size:.2f}x"
     return rows
+
+
+def remote_cluster() -> dict:
+    """Short transport streams, which have no index to be surveyed by."""
+    bucket = WORK / "s3" / "bucket"
+    shutil.rmtree(bucket.parent, ignore_errors=True)
+    bucket.mkdir(parents=True)
+    cutting = ["-c", "copy", "-f", "segment", "-segment_time", "30", bucket / "%03d.ts"]
+    subprocess.run(["ffmpeg", "-v", "error", "-i", footage.busy(), *cutting], check=True)
+    arguments = [bucket, model_of(footage.busy()), bucket.parent / ".results"]
+    command = without_network([sys.executable, "-m", "tests.support.nodes", *arguments])
+    share = float(subprocess.check_output(command, text=True).split()[-1])
+    measure = (
+        "Bytes read from S3 over the size of short MPEG-TS files, by two Ray nodes, with clips"
+    )
+    return {measure: f"{share:.2f}x"}
 
 
 def many_files() -> dict:
@@ -129,6 +145,7 @@ PARTS = {
     "workers": workers,
     "ray": ray,
     "remote": remote,
+    "remote_cluster": remote_cluster,
     "many_files": many_files,
     "quick": quick,
 }

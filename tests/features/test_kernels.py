@@ -109,6 +109,11 @@ def test_no_guess_leads_outside_the_picture(seed, rows, columns, wild, near):
     assert (residuals >= 0).all() and (abs(wild) < 1000 or np.isinf(residuals[:2]).all())
 
 
+def test_a_mean_needs_a_middle():
+    with pytest.raises(ValueError, match="odd"):
+        neighbours.box_mean(np.ones((6, 8), np.float32), 4)
+
+
 def test_a_blank_window_is_lost():
     blank, points = np.full((64, 64), 128, np.uint8), np.float32([(32, 32)])
     assert np.isinf(follow(blank, blank, points, points, levels=2, steps=5, precision=0.05)[1])

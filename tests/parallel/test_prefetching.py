@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import time
 from itertools import count, islice
 
 import psutil
@@ -30,3 +31,19 @@ def test_items_come_in_order_from_only_so_far_ahead_and_errors_come_too():
     assert list(islice(prefetch(source, 3), 5)) == [0, 1, 2, 3, 4] and next(source) < 40
     with pytest.raises(ZeroDivisionError):
         list(prefetch((1 / n for n in (1, 0)), 1))
+
+
+def test_stopping_does_not_wait_for_batches_that_were_not_begun():
+    made = []
+
+    def slowly():
+        while True:
+            time.sleep(0.2)
+            made.append(None)
+            yield
+
+    ahead = prefetch(slowly(), 1)
+    next(ahead)
+    before = len(made)
+    ahead.close()
+    assert len(made) <= before + 2

@@ -31,7 +31,7 @@ _LEFT_WITHIN_S = 2.0  # a thing that stops short may lose its track for this lon
 def follow_things(
     things: Records[Thing],
     together_s: Table,
-    came: Table,
+    places: Table,
     last_number: int,
     packed: Packed,
     behind: Pixels,
@@ -40,33 +40,34 @@ def follow_things(
 ) -> tuple[Records[Thing], Table, Table, int, Pixels]:
     """The first four arguments a frame later, and for each cell 1 + the index of its thing, or 0.
 
-    `together_s` says for how long each thing has touched each older one. `came` has a row of a
-    time and a box for wherever one lately was. `behind` takes the look of the cells that are clear.
+    `together_s` says for how long each thing has touched each older one. `places` has a row of a
+    time and a box for wherever a thing that has come lately was. `behind` takes the look of the
+    cells that are clear.
     """
     mask, is_empty = _occupied(packed, behind)
     if is_empty and not len(things):
-        return things, together_s, came, last_number, mask
-    came = _advance(things, came, now_s, elapsed_s)
+        return things, together_s, places, last_number, mask
+    places = _advance(things, places, now_s, elapsed_s)
     _hold_resting(things, now_s)
-    owners, claims, vies = claim_cells(packed, mask, things, now_s)
+    owners, claims, touches = claim_cells(packed, mask, things, now_s)
     for at in range(len(things)):
         thing, claim = things[at], claims[at]
         if claim.area > 1 and not thing.is_held:
-            _update(thing, claim, things, vies[at], now_s, elapsed_s)
+            _update(thing, claim, things, touches[at], now_s, elapsed_s)
             _rest_if_due(at, things, claim.longest_dwell_s, now_s)
             _take_tone(thing, claim)
-    everything, wholes = np.zeros(len(claims), THING), np.empty(len(claims), np.intp)
+    everything, merged_into = np.zeros(len(claims), THING), np.empty(len(claims), np.intp)
     for at in range(len(claims)):
-        wholes[at] = at
+        merged_into[at] = at
         if at < len(things):
             everything[at] = things[at]
         else:
             last_number += 1
-            _start(everything[at], last_number, claims[at], came, now_s)
+            _start(everything[at], last_number, claims[at], places, now_s)
     if not is_empty:
-        together_s = _merge(everything, vies, together_s, wholes, now_s, elapsed_s)
-    things, together_s = _survivors(everything, wholes, together_s, owners, now_s)
-    return things, together_s, came, last_number, owners
+        together_s = _merge(everything, touches, together_s, merged_into, now_s, elapsed_s)
+    things, together_s = _survivors(everything, merged_into, together_s, owners, now_s)
+    return things, together_s, places, last_number, owners
 
 
 @inner
@@ -82,10 +83,10 @@ def _occupied(packed: Packed, behind: Pixels) -> tuple[Pixels, bool]:
 
 
 @inner
-def _advance(things: Records[Thing], came: Table, now_s: float, elapsed_s: float) -> Table:
-    """Each thing to where its velocity takes it. Returns `came` brought up to date."""
-    lately, count = np.empty((len(came) + len(things), 5)), 0
-    for row in came:
+def _advance(things: Records[Thing], places: Table, now_s: float, elapsed_s: float) -> Table:
+    """Each thing to where its velocity takes it. Returns `places` brought up to date."""
+    lately, count = np.empty((len(places) + len(things), 5)), 0
+    for row in places:
         if now_s - row[0] <= _LEFT_WITHIN_S:
             for column in range(5):
                 lately[count, column] = row[column]
@@ -128,11 +129,16 @@ def _is_passed(at: int, things: Records[Thing]) -> bool:
 
 @inner
 def _update(
-    thing: Thing, claim: Claim, things: Records[Thing], vies: Array, now_s: float, elapsed_s: float
+    thing: Thing,
+    claim: Claim,
+    things: Records[Thing],
+    touches: Array,
+    now_s: float,
+    elapsed_s: float,
 ) -> None:
     is_crowded, is_alone = False, True
     for at in range(len(things)):
-        if vies[at]:
+        if touches[at]:
             is_crowded = thing.seen_s - thing.first_s > _SETTLED_S / 2
             is_alone &= things[at].area <= thing.area
     if is_crowded and claim.area < 0.2 * thing.area:
@@ -179,38 +185,38 @@ def _take_tone(thing: Thing, claim: Claim) -> None:
 
 
 @inner
-def _start(thing: Thing, track: int, claim: Claim, came: Table, now_s: float) -> None:
+def _start(thing: Thing, track: int, claim: Claim, places: Table, now_s: float) -> None:
     write(thing.box, read(claim.box))
     thing.track, thing.velocity, thing.area = track, _velocity(claim, claim.known_area), claim.area
     thing.first_s = thing.seen_s = thing.moved_s = now_s
     thing.toned_s, around = -np.inf, grown(read(thing.box), _PASSING)
-    for row in came:
+    for row in places:
         thing.was_left |= meets(around, (row[1], row[2], row[3], row[4]))
 
 
 @kernel
 def _merge(
     things: Records[Thing],
-    vies: Flags,
+    touches: Flags,
     before_s: Table,
-    wholes: Indices,
+    merged_into: Indices,
     now_s: float,
     elapsed_s: float,
 ) -> Table:
-    """Points each merged thing in `wholes` to what took it in. Returns the times together."""
+    """Points each merged thing in `merged_into` to what took it in. Returns the times together."""
     together_s = np.zeros(before_s.shape)
-    for newer in range(len(vies)):
+    for newer in range(len(touches)):
         for first in range(newer):
-            older = wholes[first]
-            if not vies[newer, first] or together_s[newer, older]:
+            older = merged_into[first]
+            if not touches[newer, first] or together_s[newer, older]:
                 continue
             together_s[newer, older] = before_s[newer, older] + elapsed_s
             is_larger = things[newer].area > 2 * things[older].area
             whole, part = (newer, older) if is_larger else (older, newer)
             if _is_part_of(things[whole], things[part], together_s[newer, older], now_s):
-                _take_in(things[whole], things[part], now_s)
-                for at in range(len(vies)):
-                    wholes[at] = whole if wholes[at] == part else wholes[at]
+                _join(things[whole], things[part], now_s)
+                for at in range(len(touches)):
+                    merged_into[at] = whole if merged_into[at] == part else merged_into[at]
                 break
     return together_s
 
@@ -229,7 +235,7 @@ def _is_part_of(whole: Thing, part: Thing, together_s: float, now_s: float) -> b
 
 
 @inner
-def _take_in(whole: Thing, part: Thing, now_s: float) -> None:
+def _join(whole: Thing, part: Thing, now_s: float) -> None:
     write(whole.box, joined(read(whole.box), read(part.box)))
     whole.area, whole.seen_s = whole.area + part.area, now_s
     whole.was_left |= has_come(part)
@@ -237,13 +243,13 @@ def _take_in(whole: Thing, part: Thing, now_s: float) -> None:
 
 @kernel
 def _survivors(
-    things: Records[Thing], wholes: Indices, together_s: Table, owners: Pixels, now_s: float
+    things: Records[Thing], merged_into: Indices, together_s: Table, owners: Pixels, now_s: float
 ) -> tuple[Records[Thing], Table]:
     """Each in the place of the first thing that it took in. `owners` is renumbered to match."""
     kept, count = np.empty(len(things), np.intp), 0
     renumbered = np.zeros(len(things) + 1, np.uint8)
     for at in range(len(things)):
-        whole = wholes[at]
+        whole = merged_into[at]
         if not renumbered[whole + 1] and _goes_on(things[whole], owners.shape, now_s):
             kept[count], count = whole, count + 1
             renumbered[whole + 1] = count

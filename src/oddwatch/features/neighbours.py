@@ -41,6 +41,8 @@ def extreme(grid: Array, up: int, height: int, left: int, width: int, is_high: b
 @kernel
 def box_mean(grid: Grid, size: int) -> Grid:
     """In a square of an odd size. Beyond its edges the grid is mirrored."""
+    if size < 1 or size % 2 == 0:
+        raise ValueError("The size must be odd.")
     (rows, columns), reach = grid.shape, size // 2
     # Each has room for the last lanes of its last row, which overhang.
     tall = np.empty((rows + size - 1) * columns + LANES, np.float32)

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array, Flags, Grid, Packed
+from oddwatch.arrays import Array, Grid, Packed
 from oddwatch.features.cells import CELL_PX
 from oddwatch.video.frames import FrameSpec, size_for
 
@@ -41,10 +41,6 @@ class Planes:
     def __init__(self, packed: Packed) -> None:
         self.packed = packed
 
-    @cached_property
-    def moving(self) -> Flags:
-        return np.asarray(self.packed[Plane.MOVING] > 0)
-
     def has(self, plane: Plane) -> bool:
         return cv2.hasNonZero(self.packed[plane])
 
@@ -60,13 +56,6 @@ class Planes:
     def foreground(self) -> Grid:
         """The share of each cell."""
         return self._unpacked(Plane.FOREGROUND, SHARE_STEPS)
-
-    def foreground_over(self, share: float) -> Array:
-        return np.asarray(self.packed[Plane.FOREGROUND] > int(SHARE_STEPS * share))
-
-    @cached_property
-    def dwell_s(self) -> Grid:
-        return self._unpacked(Plane.DWELL, TIME_STEPS)
 
     @cached_property
     def look(self) -> Grid:

@@ -48,7 +48,7 @@ class Tracker:
 
     def __init__(self) -> None:
         self._things, self._last_number = np.zeros(0, THING), 0
-        self._together_s, self._came = np.zeros((0, 0)), np.zeros((0, 5))  # see follow_things
+        self._together_s, self._places = np.zeros((0, 0)), np.zeros((0, 5))  # see follow_things
         self._rests: dict[int, Rest] = {}  # by track
         self._behind: Pixels | None = None  # how each cell looked when it was last clear
         self._now_s = 0.0
@@ -63,8 +63,8 @@ class Tracker:
                 track in self._rests and self._rests[track].is_there(look)
                 for track in self._things["track"].tolist()
             ]
-        self._things, self._together_s, self._came, self._last_number, owners = follow_things(
-            self._things, self._together_s, self._came, self._last_number,
+        self._things, self._together_s, self._places, self._last_number, owners = follow_things(
+            self._things, self._together_s, self._places, self._last_number,
             packed, self._behind, now_s, elapsed_s,
         )  # fmt: skip
         if not len(self._things):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import numba
 from llvmlite.binding import parse_assembly
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
@@ -34,10 +35,7 @@ class Cache(FunctionCache):  # type: ignore[misc]
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        entry = result.fndesc.llvm_cpython_wrapper_name
-        result.library._shared_module = parse_assembly(
-            f'define linkonce_odr void @"{entry}"() {{ ret void }}'
-        )
+        hide_code(result)
         # The last item is the environments of what it calls, which only Python objects need.
         key, (*saved, _) = self._key(signature, result.target_context), self._impl.reduce(result)
         with suppress(OSError):  # a full disk must not stop a watch
@@ -45,4 +43,12 @@ class Cache(FunctionCache):  # type: ignore[misc]
             self._cache_file.save(key, (key, (*saved, ())))
 
     def _key(self, signature: Any, context: Any) -> str:
-        return repr((signature, context.codegen().magic_tuple(), self._fingerprint))
+        processor = context.codegen().magic_tuple()
+        return repr((signature, numba.__version__, processor, self._fingerprint))
+
+
+def hide_code(result: Any) -> None:
+    """Callers then link an empty module, and so call the kernel by its symbol."""
+    entry = result.fndesc.llvm_cpython_wrapper_name
+    module = parse_assembly(f'define linkonce_odr void @"{entry}"() {{ ret void }}')
+    result.library._shared_module = module

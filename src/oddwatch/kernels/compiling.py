@@ -14,7 +14,7 @@ from numba.core import event
 
 from oddwatch import arrays
 from oddwatch.kernels import vectors
-from oddwatch.kernels.cache import Cache
+from oddwatch.kernels.cache import Cache, hide_code
 from oddwatch.kernels.records import Records, dtype_of
 
 _TYPES: dict[object, Any] = {
@@ -67,6 +67,9 @@ def compile_kernel(function: Callable[..., Any], fingerprint: int) -> Any:
     with event.install_listener("numba:compile", _NOTICE):
         for signature in product(*map(_types_of, hints)):
             dispatcher.compile(signature)
+    if not isinstance(dispatcher._cache, Cache):
+        for result in dispatcher.overloads.values():
+            hide_code(result)
     dispatcher.disable_compile()
     return dispatcher
 

@@ -9,9 +9,14 @@ from typing import Any, BinaryIO
 from oddwatch.downloads import room_for_downloads
 from oddwatch.paths import cache_home
 
+_PATIENCE_S = 20.0
+
 
 class Keepers:
-    """One on each machine. A block's name says which has it. A lost one only costs downloads."""
+    """One on each machine. A block's name says which has it. Each task gets a copy of this.
+
+    A keeper that fails or is silent is not asked again by that task, which downloads instead.
+    """
 
     def __init__(self, ray: Any) -> None:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as Affinity
@@ -23,6 +28,7 @@ class Keepers:
             if node["Alive"] and node["Resources"].get("CPU")
         ]
         self._full: set[int] = set()
+        self._working = set(range(len(self._actors)))  # a cluster may start with no machine
 
     def get(self, name: str) -> bytes | None:
         block: bytes | None = self._ask("get", name)
@@ -44,9 +50,11 @@ class Keepers:
     def _ask(self, method: str, name: str, *more: bytes) -> Any:
         from ray.exceptions import RayError
 
-        with suppress(RayError, IndexError):  # a cluster that scales up may start with none
-            asked = getattr(self._actors[self._number(name)], method).remote(name, *more)
-            return asked.future().result()  # ray.get would give this task's CPU to another
+        if (number := self._number(name)) in self._working:
+            asked = getattr(self._actors[number], method).remote(name, *more)
+            with suppress(RayError, TimeoutError):
+                return asked.future().result(_PATIENCE_S)  # ray.get would lend out this task's CPU
+            self._working.discard(number)
         return None
 
 

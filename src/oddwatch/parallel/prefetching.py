@@ -13,4 +13,7 @@ def prefetch[Item](items: Iterable[Item], batch_size: int) -> Generator[Item]:
         batches = worker.map(
             lambda size: list(islice(source, size)), repeat(batch_size), buffersize=_BATCHES_AHEAD
         )
-        yield from chain.from_iterable(takewhile(bool, batches))
+        try:
+            yield from chain.from_iterable(takewhile(bool, batches))
+        finally:
+            worker.shutdown(cancel_futures=True)  # or stopping would wait for them all

@@ -92,7 +92,7 @@ def expectations(state: State) -> Expectations:
 def motion_against_place(expected: Expectations, seen: Measures) -> Array:
     """All channels, with the last two left empty. Velocity is in units of the usual speed there."""
     planes, cells = seen.planes, seen.cells
-    grids = np.zeros((CHANNELS, *planes.moving.shape), np.float32)
+    grids = np.zeros((CHANNELS, *planes.packed.shape[1:]), np.float32)
     if len(cells):
         flat, usual = (
             grids.reshape(CHANNELS, -1),

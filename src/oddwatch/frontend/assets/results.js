@@ -48,6 +48,7 @@ async function load() {
   await refresh();
   if (isLoaded) return;
   isLoaded = true;
+  document.getElementById("problem").hidden = true;
   await followLive();
   if (location.hash.startsWith("#event-")) showEvent(await api.event(location.hash.slice(7)));
 }
@@ -57,7 +58,7 @@ async function follow() {
   for (let tick = 0; isWatch || !isLoaded; tick++) {
     if (!tick || !document.hidden) {
       await followLive();
-      if (isReachable && (!isLoaded || tick % 5 === 0)) refreshing ??= load().catch(unlessShown).finally(() => (refreshing = null));
+      if (!isLoaded || (isReachable && tick % 5 === 0)) refreshing ??= load().catch(unlessShown).finally(() => (refreshing = null));
     }
     await new Promise((resume) => setTimeout(resume, 1000));
   }

@@ -109,6 +109,15 @@ def test_no_guess_leads_outside_the_picture(seed, rows, columns, wild, near):
     assert (residuals >= 0).all() and (abs(wild) < 1000 or np.isinf(residuals[:2]).all())
 
 
+@given(SEEDS, SIDES, SIDES, st.sampled_from([1, 3, 5, 13, 21]), SIDES, SIDES)
+def test_means_of_a_grid_with_empty_rows(seed, rows, columns, size, top, bottom):
+    grid = noise(seed, rows, columns).astype(np.float32)
+    grid[: top - 2] = grid[bottom:] = 0
+    np.testing.assert_allclose(
+        neighbours.box_mean(grid, size), cv2.blur(grid, (size, size)), atol=1e-3
+    )
+
+
 def test_a_mean_needs_a_middle():
     with pytest.raises(ValueError, match="odd"):
         neighbours.box_mean(np.ones((6, 8), np.float32), 4)

@@ -6,6 +6,7 @@ A grid is padded first, so that no loop over vectors has an edge to look out for
 import numpy as np
 
 from oddwatch.arrays import Array, Grid, Layer, Pixels
+from oddwatch.features.cells import count_of
 from oddwatch.kernels.kernel import inner, kernel
 from oddwatch.kernels.lanes import LANES, load, store
 
@@ -44,18 +45,35 @@ def box_mean(grid: Grid, size: int) -> Grid:
     if size < 1 or size % 2 == 0:
         raise ValueError("The size must be odd.")
     (rows, columns), reach = grid.shape, size // 2
+    top, bottom = _rows_near_any(grid, reach)
+    band = bottom - top, columns
     # Each has room for the last lanes of its last row, which overhang.
-    tall = np.empty((rows + size - 1) * columns + LANES, np.float32)
-    wide = np.empty((rows, columns + size - 1 + LANES), np.float32)
+    tall = np.empty((band[0] + size - 1) * columns + LANES, np.float32)
+    wide = np.empty((band[0], columns + size - 1 + LANES), np.float32)
     means = np.empty(grid.size + LANES, np.float32)
-    for y in range(rows + size - 1):
-        source, target = grid[inside(y - reach, rows, True)], tall[y * columns :]
-        for x in range(columns):
-            target[x] = source[x]
-    _add_runs(tall, columns, columns, wide[0, reach:], wide.shape[1], grid.shape, size)
-    fill_margins(wide, reach, size - 1, columns, True)
-    _add_runs(wide[0], wide.shape[1], 1, means, columns, grid.shape, size)
+    if top < bottom:
+        for y in range(band[0] + size - 1):
+            source, target = grid[inside(top + y - reach, rows, True)], tall[y * columns :]
+            for x in range(columns):
+                target[x] = source[x]
+        _add_runs(tall, columns, columns, wide[0, reach:], wide.shape[1], band, size)
+        fill_margins(wide, reach, size - 1, columns, True)
+        _add_runs(wide[0], wide.shape[1], 1, means[top * columns :], columns, band, size)
+    means[: top * columns], means[bottom * columns :] = 0, 0
     return means[: grid.size].reshape(grid.shape)
+
+
+@inner
+def _rows_near_any(grid: Grid, reach: int) -> tuple[int, int]:
+    """The span of those within reach of a cell that is not 0. The mean of the rest is 0."""
+    top, bottom = 0, len(grid)
+    while bottom and not count_of(grid[bottom - 1]):
+        bottom -= 1
+    if not bottom:
+        return 0, 0
+    while not count_of(grid[top]):
+        top += 1
+    return max(top - reach, 0), min(bottom + reach, len(grid))
 
 
 @inner

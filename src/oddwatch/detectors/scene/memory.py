@@ -73,18 +73,17 @@ def _blank(shape: tuple[int, ...]) -> State:
 
 def _add_activity(memory: State, seen: Measures) -> None:
     cells = seen.cells
-    tally = (1, len(cells) >= MIN_ACTIVE_CELLS)
-    memory["by_light"][seen.light_band] += tally
-    if seen.hour is not None:
-        memory["by_hour"][seen.hour] += tally
+    for name, row in (("by_light", seen.light_band), ("by_hour", seen.hour)):
+        if row is not None:
+            memory[name][row, 0] += 1
+            memory[name][row, 1] += len(cells) >= MIN_ACTIVE_CELLS
     if not len(cells):
         return
     _add_sums(memory["speed"], cells, seen.log_speed)
     things = seen.things
     _add_sums(memory["girth"], cells, things.log_girth)
-    is_whole = things.of_cell >= 0
-    for name, values in (("breadth", things.log_breadth), ("rigidity", things.rigidity)):
-        _add_sums(memory[name], cells[is_whole], values.take(things.of_cell[is_whole]))
+    _add_of_things(memory["breadth"], cells, things.of_cell, things.log_breadth)
+    _add_of_things(memory["rigidity"], cells, things.of_cell, things.rigidity)
     _add_directions(memory["direction"], cells, seen.direction)
 
 
@@ -95,6 +94,16 @@ def _add_sums(sums: Sums, cells: Indices, values: Values) -> None:
         count.flat[cells[at]] += 1
         total.flat[cells[at]] += values[at]
         squares.flat[cells[at]] += values[at] * values[at]
+
+
+@kernel
+def _add_of_things(sums: Sums, cells: Indices, of_cell: Indices, values: Values) -> None:
+    """Each thing's value, on its cells."""
+    owned, spread, count = np.empty(len(cells), np.intp), np.empty(len(cells), np.float32), 0
+    for at in range(len(cells)):
+        if of_cell[at] >= 0:
+            owned[count], spread[count], count = cells[at], values[of_cell[at]], count + 1
+    _add_sums(sums, owned[:count], spread[:count])
 
 
 @kernel

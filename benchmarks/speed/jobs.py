@@ -69,7 +69,8 @@ def measure(minutes: int) -> dict:
             call("evaluate", dataset, OUT),
         ),
     }
-    costs = race({PLAIN: jobs[PLAIN][0], NO_MODEL: jobs[NO_MODEL][0], "call": jobs[PLAIN][1]})
+    entrants = {PLAIN: jobs[PLAIN][0], NO_MODEL: jobs[NO_MODEL][0], "call": jobs[PLAIN][1]}
+    costs = race(entrants, rounds=7)
     plain_s, rows = costs[PLAIN].seconds, {}
     for name, (command, in_python) in jobs.items():
         whole = costs.get(name) or cost(command)

@@ -130,11 +130,11 @@ def test_a_blank_window_is_lost():
 
 PROGRAM = """
 from oddwatch.kernels.kernel import kernel
-from helper import scaled
+from helper import scaled, times
 
 @kernel
 def answer(number: int) -> int:
-    return scaled(number)
+    return (scaled(number) + times(number)) // 2  # a kernel, and code that is copied in
 
 print(answer(2))
 """

@@ -16,7 +16,7 @@ from oddwatch.paths import is_remote
 
 _BLOCK_BYTES = 1 << 20  # fsspec's own files read 50 MB ahead after each seek
 _MAX_KEPT_BYTES = 50 << 30
-# Of the jobs that run in this process. The latest serves them all, and so do its workers.
+# Of the jobs that run in this process. The latest serves them all, and their workers.
 _KEPT: list[Kept | None] = [None]
 
 

@@ -95,9 +95,9 @@ class _Tracking:
         if packed is not None:
             positions, owners, alterations = observer.tracked
             named = [self._named(position, run_s, origin, frame.time_s) for position in positions]
-            if len(self._ids) > 2 * len(named):
-                kept = self._ids.items()
-                self._ids = {n: one for n, one in kept if run_s - one[1] <= 2 * MAX_UNSEEN_S}
+            self._ids = {
+                n: one for n, one in self._ids.items() if run_s - one[1] <= 2 * MAX_UNSEEN_S
+            }
             self._tracked, self._packed = Tracked(named, owners), packed
             own = [one.shifted(frame.time_s - run_s) for one in alterations]
             return Tracked(named, owners, own)
@@ -107,4 +107,4 @@ class _Tracking:
         known = self._ids.get(position.track)
         track = known[0] if known else track_id(origin, time_s, position.box)
         self._ids[position.track] = track, run_s
-        return Position._make((track, *position[1:]))
+        return Position(track, *position[1:])

@@ -34,8 +34,8 @@ class RegionFinder:
 
         An exact map gives the box itself; any other is blurred, so its thing's box is better.
         """
-        if grid.dtype != np.float32 or not grid.flags.carray:  # from a user's own detector
-            grid = np.array(grid, np.float32, order="C")
+        # A detector of the user's own may give any kind.
+        grid = np.require(grid, np.float32, ("C", "W"))
         owners, (rows, columns) = self._owners_of(grid.shape), grid.shape
         _, peak, _, (x, y) = cv2.minMaxLoc(grid)
         peaks = None

@@ -143,8 +143,6 @@ class ThinnedPath:
             slope = (box[side] - origin[side]) / elapsed_s
             if not lowest[side] <= slope <= highest[side]:
                 return False
-            if slope - slack > lowest[side]:
-                lowest[side] = slope - slack
-            if slope + slack < highest[side]:
-                highest[side] = slope + slack
+            lowest[side] = max(lowest[side], slope - slack)
+            highest[side] = min(highest[side], slope + slack)
         return True

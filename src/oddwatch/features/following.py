@@ -11,12 +11,11 @@ from oddwatch.features.boxes import covered, grown, joined, meets, read, toward,
 from oddwatch.features.cells import count_of
 from oddwatch.features.claims import VELOCITY_SHARE, VELOCITY_SLACK, Claim, claim_cells
 from oddwatch.features.foreground import MAX_DWELL_S
-from oddwatch.features.planes import SHARE_STEPS, Plane
+from oddwatch.features.planes import SOLID, Plane
 from oddwatch.features.thing import MAX_UNSEEN_S, THING, Thing, has_come, is_large
 from oddwatch.kernels.kernel import inner, kernel
 from oddwatch.kernels.records import Records
 
-_SOLID = int(0.3 * SHARE_STEPS)  # of a cell
 _MOVING_SHARE = 0.3  # of its cells
 _SETTLED_S = 1.0  # alone for this long, it is no mere part of another
 _MERGE_AFTER_S = 1.5
@@ -75,7 +74,7 @@ def _occupied(packed: Packed, behind: Pixels) -> tuple[Pixels, bool]:
     moving, foreground = packed[Plane.MOVING].flat, packed[Plane.FOREGROUND].flat
     look, mask = packed[Plane.LOOK].flat, np.empty(behind.shape, np.uint8)
     for k in range(mask.size):
-        mask.flat[k] = (moving[k] > 0) | (foreground[k] > _SOLID)
+        mask.flat[k] = (moving[k] > 0) | (foreground[k] > SOLID)
     for k in range(mask.size):
         was, now = behind.flat[k], np.uint8(look[k])
         behind.flat[k] = was if mask.flat[k] else now

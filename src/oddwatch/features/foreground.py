@@ -94,7 +94,7 @@ class Foreground:
             self._clear_s += elapsed_s
             self.is_shadow[:] = False
             return
-        self.share, self.is_shadow, differs, light = _measure(
+        self.share, self.is_shadow, differs, light, restless = _measure(
             half,
             self._background,
             moving,
@@ -115,7 +115,7 @@ class Foreground:
             self._absorb(half, (self.share > 0) & (grow(changed, 5) == 0) & ~self._was_there)
         if cv2.countNonZero(self.share) > _MAX_FOREGROUND * self.share.size:
             self._absorb(half, np.ones(self.share.shape, bool))
-        _follow(self._background, half, light, self.share, changed, follow)
+        _follow(self._background, half, light, self.share | restless, follow)
 
     def _not_objects(self, half: Pixels, differs: Pixels, things: Sequence[Cells]) -> Flags:
         lacks_outline = _lacks_outline(
@@ -148,13 +148,17 @@ def _measure(
     reached: Pixels,
     dwell_s: Grid,
     elapsed_s: float,
-) -> tuple[Pixels, Flags, Pixels, Grid]:
-    """Updates `reached` and `dwell_s`. Returns the shares, shadows, what differs, and the light."""
+) -> tuple[Pixels, Flags, Pixels, Grid, Pixels]:
+    """Updates `reached` and `dwell_s`.
+
+    Returns the shares, the shadows, what differs, the light, and the cells near a change.
+    """
     claimed = _claimed(moving, changed, share, reached)
     difference, light = _difference(half, background, claimed)
     share, differs = _shares(difference, claimed)
-    _dwell(dwell_s, share, grow(changed, 3), elapsed_s)
-    return share, shadows(difference, above(share, 0.0)), differs, light
+    restless = grow(changed, 3)
+    _dwell(dwell_s, share, restless, elapsed_s)
+    return share, shadows(difference, above(share, 0.0)), differs, light, restless
 
 
 @kernel
@@ -234,17 +238,12 @@ def _dwell(dwell_s: Grid, share: Pixels, restless: Pixels, elapsed_s: float) -> 
 
 
 @kernel
-def _follow(
-    background: Grid, half: Pixels, light: Grid, share: Pixels, changed: Pixels, rate: float
-) -> None:
+def _follow(background: Grid, half: Pixels, light: Grid, hidden: Pixels, share: float) -> None:
     """Hidden background cannot be seen, but the light on it changes like that around it."""
-    hidden = grow(changed, 3)
-    for k in range(hidden.size):
-        hidden.flat[k] |= share.flat[k]
     is_hidden = repeated(hidden)
     for k in range(half.size):
         lit, seen = light.flat[k], np.float32(half.flat[k]) - background.flat[k]
-        background.flat[k] += np.float32(rate) * (lit if is_hidden.flat[k] else seen)
+        background.flat[k] += np.float32(share) * (lit if is_hidden.flat[k] else seen)
 
 
 @kernel

@@ -18,7 +18,7 @@ def grow(grid: Pixels | Grid, size: int) -> Array:
 
 
 @kernel
-def wear(grid: Pixels | Grid, size: int) -> Array:
+def wear(grid: Pixels | Grid | Layer, size: int) -> Array:
     """The lowest in a square."""
     return extreme(grid, size // 2, size, size // 2, size, False)
 

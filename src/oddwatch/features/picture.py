@@ -14,9 +14,8 @@ from oddwatch.kernels.kernel import inner, kernel
 
 # Light multiplies, so on a log scale it only adds, and a local mean takes it out again.
 LOG = (255 * np.log1p(np.arange(256) / 24) / np.log1p(255 / 24)).round().astype(np.uint8)
-_LOG_PAIRS = LOG[np.arange(1 << 16, dtype=np.uint16).view(np.uint8)].view(
-    np.uint16
-)  # two at a time
+# For looking up two pixels at a time.
+_LOG_PAIRS = LOG[np.arange(1 << 16, dtype=np.uint16).view(np.uint8)].view(np.uint16)
 _LIGHT_WINDOW_CELLS, _BEAM_WINDOW_CELLS = 15, 7
 MIN_CHANGE, _MIN_DETAIL_CHANGE = 8, 4  # grey levels
 _NOISE_MULTIPLE = 4.5  # of the median difference: three standard deviations
@@ -112,7 +111,7 @@ def to_grey(pixels: Pixels) -> Pixels:
     """And laid out as kernels need it."""
     if pixels.ndim == 3:
         return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    return pixels if pixels.flags.carray else pixels.copy()
+    return np.require(pixels, requirements=("C", "W"))
 
 
 @kernel

@@ -14,6 +14,7 @@ RATE_HZ = 10.0
 _PIXEL_COUNT = 320 * 240
 # Planes are stored as int16, in these steps to the unit.
 VELOCITY_STEPS, TIME_STEPS, SHARE_STEPS = 8, 10, 255
+SOLID = int(0.3 * SHARE_STEPS)  # a cell with more foreground than this is part of a thing
 
 
 class Plane(IntEnum):

@@ -5,14 +5,13 @@ import numpy as np
 from oddwatch.arrays import Flags, Indices, Packed, Pixels
 from oddwatch.features.bodies import BODY, Body, bodies_of
 from oddwatch.features.lowness import UPRIGHT_WITHIN_S, lowness
-from oddwatch.features.planes import SHARE_STEPS, Plane
+from oddwatch.features.planes import SOLID, Plane
 from oddwatch.features.sightings import Sighting
 from oddwatch.features.thing import MAX_UNSEEN_S
 from oddwatch.kernels.kernel import inner, kernel
 from oddwatch.kernels.records import Record, Records, dtype_of
 
 _OUTLASTS_S = 4.0
-_SOLID = int(0.3 * SHARE_STEPS)  # of a cell
 _MIN_STIRRING, _LATEST_S = 0.2, 1.45  # of its largest area in that time
 
 
@@ -41,7 +40,7 @@ def follow_postures(
     solid, stirs = np.empty(changed.shape, np.bool_), np.empty(changed.shape, np.bool_)
     foreground = packed[Plane.FOREGROUND].flat
     for k in range(changed.size):
-        solid.flat[k] = foreground[k] > _SOLID
+        solid.flat[k] = foreground[k] > SOLID
         stirs.flat[k] = solid.flat[k] & (changed.flat[k] > 0)
     postures, news = _matched(
         postures, sightings, bodies_of(packed, stirs, sightings, time_s), time_s

@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from oddwatch.arrays import Array
+from oddwatch.arrays import Array, Pixels
 from oddwatch.errors import FootageError
 from oddwatch.features.picture import Picture, changed_cells
 from oddwatch.features.planes import frame_spec
@@ -68,7 +68,7 @@ def _leads(segment: Segment) -> Iterator[tuple[Span, float]]:
         start_s, end_s = max(run[0] - _BEFORE_S, 0.0), run[-1] + 1 + _AFTER_S
         first = next((picture for time_s, picture in reversed(keys) if time_s <= run[0]), None)
         last = next((picture for time_s, picture in keys if time_s > run[-1]), None)
-        if first and last and _change(first, last) >= 1:
+        if first is not None and last is not None and _change(first, last) >= 1:
             end_s += _AFTERMATH_S
         for at_s in np.arange(start_s, min(end_s, segment.seconds), _MAX_LEAD_S).tolist():
             until_s = min(at_s + _MAX_LEAD_S, end_s)
@@ -79,7 +79,7 @@ def _leads(segment: Segment) -> Iterator[tuple[Span, float]]:
             yield span, float(interest[run].max())
 
 
-def _skim(segment: Segment, seconds: int) -> tuple[Array, list[tuple[float, Picture]]]:
+def _skim(segment: Segment, seconds: int) -> tuple[Array, list[tuple[float, Pixels]]]:
     """The mean size of the other frames in each second, and some of the key frames."""
     recording, span = segment.recording, segment.span
     if recording.is_folder:
@@ -98,7 +98,7 @@ def _skim(segment: Segment, seconds: int) -> tuple[Array, list[tuple[float, Pict
             elif packet.is_key and packet.data and time_s >= max(key_s + _KEY_EVERY_S, 0):
                 with suppress(av.FFmpegError):
                     for image in (*codec.decode(packet.data), *codec.decode(None))[:1]:
-                        keys.append((key_s := time_s, Picture(scale(image))))
+                        keys.append((key_s := time_s, scale(image)))
                 codec.flush_buffers()
     return totals[0] / np.maximum(totals[1], 1), keys
 
@@ -109,10 +109,8 @@ def _size_interest(sizes: Array) -> Array:
     return np.asarray((sizes - quiet) / spread / _NOTABLE_DEVIATIONS)
 
 
-def _change(before: Picture, after: Picture) -> float:
-    return (
-        cv2.countNonZero(changed_cells(Picture(after.grey), Picture(before.grey))) / _NOTABLE_CELLS
-    )
+def _change(before: Pixels, after: Pixels) -> float:
+    return cv2.countNonZero(changed_cells(Picture(after), Picture(before))) / _NOTABLE_CELLS
 
 
 def likeliest(units: Sequence[Unit], workers: Workers, on_progress: OnProgress) -> list[Unit]:

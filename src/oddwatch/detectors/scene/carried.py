@@ -45,8 +45,8 @@ class Carrier:
             self.grids = np.zeros((len(Carried), *packed.shape[1:]), np.float32)
         self.grids, kept = _moved(self.grids, packed, step_s, elapsed_s, frames)
         _add_news(
-            self.grids, kept, packed, seen.cells, seen.speed_px_per_s, seen.log_speed,
-            seen.direction, expected.speed.mean, expected.speed.deviation,
+            self.grids, kept, packed, seen.cells,
+            seen.speed_px_per_s, expected.speed.excess(seen.log_speed, seen.cells), seen.direction,
             expected.direction_surprise, expected.place_surprise,
         )  # fmt: skip
         return self.grids
@@ -114,10 +114,8 @@ def _add_news(
     packed: Packed,
     cells: Indices,
     speed_px_per_s: Values,
-    log_speed: Values,
+    speed_excess: Values,
     direction: Indices,
-    usual_speed: Grid,
-    speed_deviation: Grid,
     direction_surprise: Grids,
     place_surprise: Grid,
 ) -> None:
@@ -125,8 +123,7 @@ def _add_news(
     for at in range(len(cells)):
         y, x = divmod(np.uint32(cells[at]), np.uint32(grids.shape[2]))
         solid = packed[Plane.FOREGROUND, y, x] / SHARE_STEPS
-        excess = (log_speed[at] - usual_speed[y, x]) / speed_deviation[y, x]
-        news[Carried.SPEED] = clipped(excess - _SPEED_ALLOWANCE, 0, _MAX_EXCESS)
+        news[Carried.SPEED] = clipped(speed_excess[at] - _SPEED_ALLOWANCE, 0, _MAX_EXCESS)
         news[Carried.DIRECTION] = direction_surprise[direction[at], y, x] * (direction[at] >= 0)
         news[Carried.SOLID], news[Carried.PLACE] = solid, place_surprise[y, x] * solid
         news[Carried.RIGHT] = packed[Plane.RIGHT, y, x] / VELOCITY_STEPS

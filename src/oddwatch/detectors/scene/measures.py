@@ -9,6 +9,7 @@ from oddwatch.arrays import Grid, Indices, Packed, Values
 from oddwatch.detectors.contract import Observation
 from oddwatch.detectors.scene.things import Things
 from oddwatch.features.cells import length, median, nonzero
+from oddwatch.features.neighbours import wear
 from oddwatch.features.planes import TIME_STEPS, VELOCITY_STEPS, Plane, Planes
 from oddwatch.kernels.kernel import kernel
 
@@ -69,10 +70,8 @@ def _motion(packed: Packed) -> tuple[Indices, Values, Values, Indices]:
 
 @kernel
 def _solid_dwell_s(packed: Packed) -> Grid:
-    dwell, solid = packed[Plane.DWELL], np.zeros(packed.shape[1:], np.float32)
+    worn, solid = wear(packed[Plane.DWELL], 2), np.zeros(packed.shape[1:], np.float32)
     for y in range(_BORDER, solid.shape[0] - _BORDER):
         for x in range(_BORDER, solid.shape[1] - _BORDER):
-            row, column = np.uintp(y - 1), np.uintp(x - 1)
-            least = min(dwell[row, column], dwell[row, x], dwell[y, column], dwell[y, x])
-            solid[y, x] = np.float32(least) * np.float32(1 / TIME_STEPS)
+            solid[y, x] = np.float32(worn[y, x]) * np.float32(1 / TIME_STEPS)
     return solid
